@@ -1,0 +1,1 @@
+"""Controllers that split the tasks of a swarm."""

@@ -1,0 +1,1 @@
+"""A discrete-event co-simulator for UAV-assisted edge computing."""

@@ -1,0 +1,23 @@
+"""The two ways in which a command ends badly. Each message names the place, the cause and the remedy."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """A scenario, a file or an argument is wrong. Exit status 2."""
+
+
+class RunError(RuntimeError):
+    """A run could not go on. Exit status 1."""
+
+
+class UserCodeError(RunError):
+    """A user's own code raised the exception in `__cause__`, whose traceback is theirs to read."""
+
+
+def suggestion(word: str, choices: Iterable[str]) -> str:
+    """A sentence that offers the nearest choice, or all of them."""
+    choices = list(choices)
+    near = get_close_matches(word.lower(), choices, n=1)
+    return f"Did you mean {near[0]}?" if near else f"Choose from: {', '.join(choices)}."

@@ -42,15 +42,21 @@ def local_rate_bps(cell: Cell, offloaded: Floats, wpt_share: Floats | float) -> 
     return rate
 
 
-def uplink_rate_bps(cell: Cell, offloaded: Floats, wpt_share: Floats | float, airtime_share: Floats) -> Floats:
+def uplink_rate_bps(
+    cell: Cell, offloaded: Floats, wpt_share: Floats | float, airtime_share: Floats
+) -> Floats:
     """Each device's uploaded bits per second of the slot (eq. 7); 0 without airtime."""
     airtime = np.maximum(airtime_share, 1e-200)  # keeps the SNR finite where the factor in front is 0
     rate: Floats = cell.bps_per_nat * airtime_share * np.log1p(cell.snr * offloaded * wpt_share / airtime)
     return rate
 
 
-def weighted_rate_bps(cell: Cell, offloaded: Floats, wpt_share: Floats | float, airtime_share: Floats) -> Floats:
+def weighted_rate_bps(
+    cell: Cell, offloaded: Floats, wpt_share: Floats | float, airtime_share: Floats
+) -> Floats:
     """The weighted sum computation rate (eq. 8)."""
     local = local_rate_bps(cell, offloaded, wpt_share)
-    rate: Floats = (cell.weight * (local + uplink_rate_bps(cell, offloaded, wpt_share, airtime_share))).sum(-1)
+    rate: Floats = (cell.weight * (local + uplink_rate_bps(cell, offloaded, wpt_share, airtime_share))).sum(
+        -1
+    )
     return rate

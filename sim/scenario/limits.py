@@ -1,0 +1,8 @@
+"""The largest inputs that are accepted. Each is checked before anything of that size is made."""
+
+UAVS = 2_000
+LINKS = 500_000
+DEVICES = 100_000
+SLOTS = 10_000_000
+SCENARIO_BYTES = 10 * 2**20
+TRACE_BYTES = 256 * 2**20

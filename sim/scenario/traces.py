@@ -1,0 +1,99 @@
+"""Traces (a row per slot, a column per node) and tracks (a row per timed point), from tables of numbers."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+
+from sim.arrays import Floats
+from sim.errors import InputError
+from sim.scenario.tables import read_numbers
+from sim.scenario.values import Trace
+
+ROW_LABEL = re.compile(r"(|#|no\.?|id|row|index|idx|unnamed.*|slots?|frames?|steps?|t|time\w*)(\W.*|_.*)?")
+TRACK_COLUMNS = {
+    "time_s": r"t|time",
+    "node": r"node|uav|device|id|(node|uav|device)_id",
+    "x_m": "x",
+    "y_m": "y",
+    "z_m": "z|altitude",
+}
+
+
+def read_trace(path: Path, trace: Trace, slots: int, count: int, noun: str) -> Floats:
+    """(slots, count) The first rows of a trace."""
+    values, names, unclear = read_numbers(path, trace.variable, trace.header)
+    shape = values.shape
+    if shape[1] not in (count, count + 1) and shape[0] in (count, count + 1):
+        raise InputError(
+            f"{path.name} has {shape[0]} rows and {shape[1]} columns, but there are {count} {noun}s. "
+            f"If it is transposed, save it with a row per slot and a column per {noun}."
+        )
+    while values.shape[1] > 1:
+        steps = np.diff(values[:, 0])
+        if names and ROW_LABEL.fullmatch(names[0].lstrip("# ")) and not re.search(r"[a-z]_?\d+$", names[0]):
+            if len(steps) and (steps[0] <= 0 or not np.allclose(steps, steps[0])):
+                raise InputError(
+                    f"{path.name} has gaps, repeats or disorder in its first column. Give every slot in turn."
+                )
+        elif values.shape[1] <= count or values[0, 0] not in (0, 1) or (steps != 1).any():
+            break
+        values, names = values[:, 1:], names and names[1:]
+    if values.shape[1] != count:
+        raise InputError(
+            f"{path.name} has {values.shape[1]} columns of values, but there are {count} {noun}s."
+        )
+    if unclear and len(values) > slots:
+        raise InputError(
+            f"{path.name} starts with a row that counts its columns, which may be a header or the first slot. "
+            "Add header = true or header = false beside trace."
+        )
+    if len(values) < slots:
+        raise InputError(
+            f"{path.name} has {len(values)} rows, but slots is {slots}. Lower slots, or add rows."
+        )
+    numbered = [re.fullmatch(r"(\D*)(\d+)(\D*)", name) for name in names or ()]
+    if numbered and all(numbered) and len({match.group(1, 3) for match in numbered if match}) == 1:
+        values = values[:, np.argsort([int(match[2]) for match in numbered if match], kind="stable")]
+    return values[:slots]
+
+
+def read_track(path: Path, start_m: Floats, noun: str) -> Floats:
+    """Rows of time, node, x, y and z, sorted by node and time. A node that the file leaves out stays at its start."""
+    values, names, _ = read_numbers(path)
+    if names is None:
+        if values.shape[1] == 6 and (np.diff(values[:, 0]) == 1).all():
+            values = values[:, 1:]
+        if values.shape[1] != 5:
+            raise InputError(
+                f"{path.name} has no header, so it needs the five columns {', '.join(TRACK_COLUMNS)}."
+            )
+        names = list(TRACK_COLUMNS)
+    columns = {}
+    for key, pattern in TRACK_COLUMNS.items():
+        unit = "" if key == "node" else rf"([\W_]*{key[-1]}\W*)?"
+        found = [
+            index
+            for index, name in enumerate(names)
+            if re.fullmatch(rf"\W*({pattern}){unit}", name.replace(" ", "_"))
+        ]
+        if len(found) > 1 and key == "node":  # "id" beside "uav" numbers the rows
+            found = [index for index in found if names[index] != "id"]
+        if len(found) != 1:
+            raise InputError(
+                f"{path.name} needs one column named {key}. Its columns are: {', '.join(names)}."
+            )
+        columns[key] = values[:, found[0]]
+    rows = np.column_stack(list(columns.values()))
+    if (unknown := ~np.isin(columns["node"], np.arange(len(start_m)))).any():
+        raise InputError(
+            f"{path.name} names {noun} {columns['node'][unknown][0]:g}, but they are numbered 0 to {len(start_m) - 1}."
+        )
+    if np.abs(rows[:, 2:]).max() > 1e8 or np.abs(rows[:, 0]).max() > 1e8:
+        raise InputError(f"{path.name} has a value above 1e8. Give metres, and seconds from the run's start.")
+    still = np.setdiff1d(np.arange(len(start_m)), columns["node"]).astype(int)
+    rows = np.unique(np.vstack([rows, np.column_stack([0 * still, still, start_m[still]])]), axis=0)
+    rows = rows[np.argsort(rows[:, 1], kind="stable")]
+    for time, node in rows[1:, :2][(np.diff(rows[:, :2], axis=0) == 0).all(axis=1)][:1]:
+        raise InputError(f"{path.name} puts {noun} {node:g} in two places at {time:g} s.")
+    return rows

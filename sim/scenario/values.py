@@ -1,0 +1,110 @@
+"""The forms that a value takes in a scenario file."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Discriminator, Field, Tag
+
+from sim.arrays import Floats
+
+
+class Table(BaseModel):
+    """A TOML table with a fixed set of keys."""
+
+    model_config = ConfigDict(
+        extra="forbid",
+        frozen=True,
+        strict=True,
+        allow_inf_nan=False,
+        use_attribute_docstrings=True,
+        defer_build=True,
+    )
+
+
+@dataclass(frozen=True)
+class Within:
+    """The range of a per-node value. Ranges are wide: they keep the physics finite, and catch a wrong unit."""
+
+    low: float
+    high: float
+
+
+def _ascending(pair: list[float]) -> list[float]:
+    if pair[0] > pair[1]:
+        raise ValueError(f"is reversed. Write [low, high]: [{pair[1]:g}, {pair[0]:g}]")
+    return pair
+
+
+Number = Annotated[float, Field(ge=-1e15, le=1e15)]
+Whole = Annotated[int, BeforeValidator(lambda v: int(v) if isinstance(v, float) and v.is_integer() else v)]
+AnyCase = BeforeValidator(lambda v: v.strip().lower() if isinstance(v, str) else v)
+Metres = Annotated[float, Field(ge=-1e8, le=1e8)]
+Point = Annotated[list[Metres], Field(min_length=3, max_length=3)]
+Interval = Annotated[list[Number], Field(min_length=2, max_length=2), AfterValidator(_ascending)]
+
+
+class Cycle(Table):
+    cycle: Annotated[list[Number], Field(min_length=1)]
+
+
+class Ramp(Table):
+    start: Number
+    step: Number
+
+
+class Uniform(Table):
+    uniform: Interval
+
+
+class Trace(Table):
+    trace: str
+    """A CSV, `.npy` or `.mat` table: a row per slot and a column per node."""
+    variable: str | None = None
+    """The table's name in a `.mat` file."""
+    header: bool | None = None
+    """Whether a CSV's first row of numbers is a header. Asked for where that is unclear."""
+
+
+def _form(value: Any) -> str:
+    """The tag of a value's form. Its angle brackets keep it apart from keys in an error's location."""
+    if isinstance(value, Table):
+        value = value.model_dump()
+    if isinstance(value, dict):
+        return next((f"<{key}>" for key in ("cycle", "start", "uniform", "trace") if key in value), "<other>")
+    return "<list>" if isinstance(value, list) else "<number>"
+
+
+def _one_of(forms: str) -> Discriminator:
+    return Discriminator(_form, custom_error_type="form", custom_error_message=f"Input should be {forms}")
+
+
+PerNode = Annotated[
+    Annotated[Number, Tag("<number>")]
+    | Annotated[list[Number], Tag("<list>")]
+    | Annotated[Cycle, Tag("<cycle>")]
+    | Annotated[Ramp, Tag("<start>")]
+    | Annotated[Uniform, Tag("<uniform>")],
+    _one_of("a number, a list, { cycle = [...] }, { start = a, step = b } or { uniform = [low, high] }"),
+]
+PerSlot = Annotated[
+    Annotated[Number, Tag("<number>")]
+    | Annotated[Uniform, Tag("<uniform>")]
+    | Annotated[Trace, Tag("<trace>")],
+    _one_of('a number, { uniform = [low, high] } or { trace = "file" }'),
+]
+
+
+def expand(value: PerNode, count: int, rng: np.random.Generator) -> Floats:
+    """One number per node. A list is taken as it is, whatever its length."""
+    match value:
+        case Cycle():
+            return np.resize(np.array(value.cycle, float), count)
+        case Ramp():
+            return value.start + value.step * np.arange(count, dtype=float)
+        case Uniform(uniform=[low, high]):
+            return rng.uniform(low, high, count)
+        case list():
+            return np.array(value, float)
+        case _:
+            return np.full(count, value, float)

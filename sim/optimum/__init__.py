@@ -1,0 +1,1 @@
+"""Exact solvers and their proven bounds, compiled with numba: the split, the time shares and the modes."""

@@ -1,0 +1,34 @@
+"""How the solvers are compiled: once, for one signature, and kept on disk."""
+
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+from numba import njit, types
+from numba.extending import register_jitable
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Writable arrays convert to read-only ones, so one compilation serves both.
+VECTOR = types.Array(types.float64, 1, "C", readonly=True)
+MATRIX = types.Array(types.float64, 2, "C", readonly=True)
+FLOAT, INTEGER = types.float64, types.int64
+
+_SOURCES = zlib.crc32(b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))))
+
+
+def kernel(function: Function) -> Function:
+    """Let compiled code call `function`. Division by zero gives infinity or NaN, as in NumPy."""
+    return cast(Function, register_jitable(error_model="numpy")(function))
+
+
+def entry(*arguments: object) -> Callable[[Function], Function]:
+    """Compile a function that Python calls with these argument types."""
+
+    def compile_now(function: Function) -> Function:
+        # numba names its cache after the function, and misses edits to kernels in other files.
+        function.__qualname__ += f"_{_SOURCES:x}"
+        return cast(Function, njit(arguments, cache=True, error_model="numpy")(function))
+
+    return compile_now

@@ -1,0 +1,129 @@
+"""The cheapest split within a latency limit, for a convex cost. Letters are those of `water_filling`."""
+
+import math
+
+import numpy as np
+
+from sim.arrays import Floats
+from sim.optimum.compiled import FLOAT, MATRIX, VECTOR, entry, kernel
+from sim.optimum.water_filling import Routes, Work, excess_slope, settle
+from sim.physics.swarm import LATE_TOLERANCE
+
+GAP = 1e-7
+"""The search ends when the cost is relatively this close to its proven bound."""
+MARGIN = 1e-8
+"""The share of the limit left unused, for the rounding in a latency that is measured from events."""
+
+
+@kernel
+def _list_routes(speed: Floats, task: Floats, curvature: Floats, cost: Floats) -> tuple[Routes, float]:
+    """The routes, and the least delay."""
+    count, size, least_delay = len(task), 0, 0.0
+    start, first = np.empty(count + 1, np.int64), np.empty(count, np.int64)
+    for i in range(count):
+        start[i], first[i] = size, i
+        for j in range(count):
+            size += task[i] > 0 and speed[i, j] > 0
+    start[count] = size
+    target = np.empty(size, np.int64)
+    routes = Routes(start, target, np.empty(size), np.empty(size), np.empty(size), task, curvature, first)
+    for i in range(count):
+        if task[i] > 0:
+            k, reach = start[i], 0.0
+            for j in range(count):
+                if speed[i, j] > 0:
+                    target[k], routes.speed[k], routes.cost[k] = j, speed[i, j], cost[i, j]
+                    first[j] = min(first[j], target[start[i]])
+                    k, reach = k + 1, reach + speed[i, j]
+            for k in range(start[i], start[i + 1]):
+                routes.quickest[k] = task[i] * routes.speed[k] / reach
+            least_delay += task[i] ** 2 / reach
+    return routes, least_delay
+
+
+@kernel
+def _start_prices(routes: Routes, work: Work) -> float:
+    """Price the CPUs for the quickest flows, and return what those cost."""
+    cost = 0.0
+    for j in range(len(work.load)):
+        work.load[j] = work.price[j] = 0.0
+    for k in range(len(routes.target)):
+        work.load[routes.target[k]] += routes.quickest[k]
+        cost += routes.cost[k] * routes.quickest[k]
+    for j in range(len(routes.curvature)):
+        work.price[j] = 2 * routes.curvature[j] * work.load[j]
+        cost += routes.curvature[j] * work.load[j] ** 2
+    return cost
+
+
+@kernel
+def _spend_room(routes: Routes, work: Work, least_delay: float, room: float, spare: float) -> tuple[float, float]:
+    """Find the thrift whose flows have an excess delay of `room`, by bracketed Newton steps in log t.
+
+    Returns the excess reached, and a bound on the cost of any flows with an excess up to `room + spare`.
+    """
+    quickest_cost = max(_start_prices(routes, work), 1e-200)
+    thrift = 4 * math.sqrt(min(room, least_delay) * least_delay) / quickest_cost
+    low, high, aim = 0.0, math.inf, room * (1 - GAP / 4)
+    bound = excess = 0.0
+    for _ in range(100):
+        now = settle(routes, work, thrift)
+        excess, slack = now.excess, (room - now.excess) / (2 * thrift)
+        # Two dual values: at this μ, and at μ = 0 for a limit that does not bind.
+        bound = max(bound, now.cost - now.mispricing - min(slack + spare / (2 * thrift), now.regret))
+        if excess <= room and min(slack, now.regret) <= GAP * now.cost:
+            break
+        low, high = (thrift, high) if excess < aim else (low, thrift)
+        if high <= low * (1 + 1e-12):
+            break
+        slope = excess_slope(routes, work, thrift)
+        stride = math.copysign(3.0, aim - excess)
+        if slope > 0 and excess > 0:
+            stride = min(max(math.log(aim / excess) * excess / slope, -3.0), 3.0)
+        if not low < thrift * math.exp(stride) < high:
+            stride = math.log(math.sqrt(low) * math.sqrt(high) / thrift)
+        thrift *= math.exp(stride)
+        # Prices level off towards both ends, as t and as 1/t, so their forecast does too.
+        forecast = math.copysign(1 - math.exp(-abs(stride)), stride)
+        for j in range(len(work.price)):
+            work.price[j] += forecast * work.step[j]
+    return excess, bound
+
+
+@entry(MATRIX, VECTOR, VECTOR, MATRIX, FLOAT)
+def cheapest_split(
+    speed: Floats, task: Floats, curvature: Floats, cost: Floats, limit_s: float
+) -> tuple[Floats, float]:
+    """The split that minimises Σ e·L² + Σ c·x within the limit, and a lower bound on that minimum.
+
+    For a limit out of reach, the split with the least latency, and NaN.
+    """
+    routes, least_delay = _list_routes(speed, task, curvature, cost)
+    count, bits = len(task), 0.0
+    for i in range(count):
+        bits += task[i]
+    flow = np.zeros(len(routes.target))
+    allowed = limit_s * (1 + LATE_TOLERANCE)
+    room = limit_s * (1 - MARGIN) * bits - least_delay
+    boldness = bound = 0.0  # how far to go from the quickest flows towards `flow`
+    if least_delay / bits > allowed:
+        bound = math.nan
+    elif least_delay > 0:
+        work = Work(flow, np.empty(count), np.empty(count), np.empty(count), np.empty((count, count)))
+        sought = max(room, LATE_TOLERANCE * least_delay)  # even with no room, a bound is due
+        spare = max(0.0, allowed * bits - least_delay - sought)
+        excess, bound = _spend_room(routes, work, least_delay, sought, spare)
+        boldness = 1.0 if excess <= room else math.sqrt(room / excess) if room > 0 else 0.0
+
+    split = np.zeros((count, count))
+    for i in range(count):
+        own, total = range(routes.start[i], routes.start[i + 1]), 0.0
+        for k in own:
+            flow[k] = boldness * flow[k] + (1 - boldness) * routes.quickest[k]
+            total += flow[k]
+        if total > 0:
+            for k in own:
+                split[i, routes.target[k]] = flow[k] / total
+        else:
+            split[i, i] = 1.0
+    return split, bound

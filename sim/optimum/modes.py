@@ -7,9 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from sim.arrays import Floats, Ints, sealed
+from sim.optimum.candidates import best_flips, best_prefix
 from sim.optimum.compiled import INTEGER, entry, kernel
 from sim.optimum.mode_bound import OPEN, Tangent, bound_at
 from sim.optimum.ordering import descending
+from sim.optimum.shares import best_time_shares
 from sim.optimum.time_price import CELL, TIE, Devices, choose_snrs, grouped, rate_and_price, unpacked
 from sim.physics.cell import Cell
 
@@ -28,7 +30,12 @@ class BestModes(NamedTuple):
 def best_modes(cell: Cell, node_budget: int = NODE_BUDGET) -> BestModes:
     """Search at most `node_budget` nodes, and always the first, for the modes with the highest rate."""
     offloaded, rate_bps, bound_bps = _search(*unpacked(cell), node_budget)
-    return BestModes(sealed(offloaded), rate_bps, bound_bps)
+    if bound_bps > rate_bps:  # a search cut short should still be no worse than the heuristics
+        for start in (offloaded, best_prefix(cell, cell.weight * np.sqrt(cell.snr))):
+            polished = best_flips(cell, start, rounds=len(start))
+            if (polished_bps := best_time_shares(cell, polished).rate_bps) > rate_bps * (1 + TIE):
+                offloaded, rate_bps = polished, polished_bps
+    return BestModes(sealed(offloaded), rate_bps, max(rate_bps, bound_bps))
 
 
 class _Search(NamedTuple):
@@ -137,22 +144,26 @@ def _search(
     best_rate, price = rate_and_price(devices, best, 0.0)
     top_snr = np.empty(len(devices.group_weight))
 
-    pending = [(root, price, math.inf)]  # each with its parent's price and bound
-    for node in range(max(node_budget, 1)):
-        if not pending:
+    pending = [(root, price, math.inf)]  # each node with its parent's price and bound
+    explored = 0
+    while pending:
+        highest = 0
+        for k in range(len(pending)):
+            highest = k if pending[k][2] >= pending[highest][2] else highest
+        fixed, price, ceiling = pending[highest]
+        pending[highest] = pending[-1]  # numba's pop(index) frees an item's arrays twice
+        pending.pop()
+        if ceiling <= best_rate * (1 + TIE):
             break
-        fixed, price, parent_bound = pending.pop()
+        if explored >= max(node_budget, 1):
+            return best, best_rate * devices.unit_bps, ceiling * devices.unit_bps
         best_rate, bound, price, device = _explore(search, fixed, price, best_rate)
         if device >= 0:
-            if node == 0:  # an optimum's price is at most its rate
+            if explored == 0:  # an optimum's price is at most its rate
                 choose_snrs(devices, bound, top_snr)
             for mode in (1 - best[device], best[device]):
                 child = fixed.copy()
                 _fix(search, child, device, mode, top_snr)
-                pending.append((child, price, min(bound, parent_bound)))
-
-    bound = best_rate
-    for _, _, parent_bound in pending:
-        if parent_bound > best_rate * (1 + TIE):
-            bound = max(bound, parent_bound)
-    return best, best_rate * devices.unit_bps, bound * devices.unit_bps
+                pending.append((child, price, min(bound, ceiling)))
+        explored += 1
+    return best, best_rate * devices.unit_bps, best_rate * devices.unit_bps

@@ -15,6 +15,7 @@ Objective = Literal["weighted", "total"]
 NEGLIGIBLE = 1e-5
 """Link energy below this share of the weighted energy is not worth another solve."""
 _LINEAR = np.empty(0)
+_MANY_UAVS = 48
 
 
 class BestSplit(NamedTuple):
@@ -38,7 +39,8 @@ def best_split(swarm: Swarm, task_bits: Floats, limit_s: float, objective: Objec
         return BestSplit(split, bound, not math.isnan(bound))
 
     def solve(cost: Floats) -> tuple[Floats, float]:
-        return cheapest_split(speed, task, swarm.cpu_j_per_bit, cost, limit_s)
+        solver = cheapest_split if len(task) < _MANY_UAVS else _renumbered_split
+        return solver(speed, task, swarm.cpu_j_per_bit, cost, limit_s)
 
     split, bound = solve(np.zeros(speed.shape))  # links only add energy, so this bound holds with them
     if task.dot(split).dot(task * np.vecdot(split, link)) > NEGLIGIBLE * bound:
@@ -46,6 +48,18 @@ def best_split(swarm: Swarm, task_bits: Floats, limit_s: float, objective: Objec
         descents = [_descend(swarm, task, start, solve) for start in (split, wary)]
         split = min(descents, key=lambda descent: descent[1])[0]
     return BestSplit(split, bound / (sum(task.tolist()) or 1.0), not math.isnan(bound))
+
+
+def _renumbered_split(
+    speed: Floats, task: Floats, curvature: Floats, cost: Floats, limit_s: float
+) -> tuple[Floats, float]:
+    """`cheapest_split`, made faster by giving neighbours near indices, which keeps its matrices banded."""
+    from scipy.sparse import csgraph, csr_array  # slow to import, and small swarms do without
+
+    order = csgraph.reverse_cuthill_mckee(csr_array(speed))
+    pairs, split = np.ix_(order, order), np.empty(speed.shape)
+    split[pairs], bound = cheapest_split(speed[pairs], task[order], curvature[order], cost[pairs], limit_s)
+    return split, bound
 
 
 def _descend(

@@ -116,29 +116,38 @@ def _factorise_curvature(routes: Routes, work: Work, thrift: float) -> None:
 
 
 @kernel
+def _ascent(routes: Routes, work: Work) -> float:
+    """The dual value's slope along `work.step`."""
+    slope = 0.0
+    for j in range(len(work.step)):
+        slope += work.step[j] * (work.load[j] - work.price[j] / (2 * routes.curvature[j]))
+    return slope
+
+
+@kernel
 def settle(routes: Routes, work: Work, thrift: float) -> Filling:
-    """Find the right prices, by Newton steps with backtracking on the dual value."""
+    """Find the right prices, by Newton steps on the dual value."""
     price, step, curvature = work.price, work.step, routes.curvature
     now = fill(routes, work, thrift)
-    for _ in range(100 if len(curvature) else 0):
+    for _ in range(200 if len(curvature) else 0):
         _factorise_curvature(routes, work, thrift)
         for j in range(len(price)):
             step[j] = work.load[j] - price[j] / (2 * curvature[j])
         solve(work.factor, routes.first, step)
-        before, move = now, 1.0
-        for halvings in range(40):
+        before, first_slope, move = now, _ascent(routes, work), 1.0
+        for halvings in range(50):
             for j in range(len(price)):
                 price[j] += move * step[j]
             now = fill(routes, work, thrift)
             if now.mispricing <= 1e-13 * now.cost:
                 return now
             gain = now.cost - before.cost + (now.excess - before.excess) / (2 * thrift)
-            slope = 0.0  # tells an ascent where the gain is lost in rounding
-            for j in range(len(price)):
-                slope += step[j] * (work.load[j] - price[j] / (2 * curvature[j]))
-            if gain > now.mispricing - before.mispricing or slope >= 0:
+            slope = _ascent(routes, work)
+            rose = gain > now.mispricing - before.mispricing or slope >= 0  # rounding can hide a gain
+            # A shortened step must reach the route that opened, or the next one overshoots it again.
+            if rose and (halvings == 0 or slope <= 0.9 * first_slope):
                 break
-            move = -(0.5 ** (halvings + 1))
+            move = math.copysign(0.5 ** (halvings + 1), slope)
     return now
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from sim.arrays import Floats
 from sim.optimum.compiled import FLOAT, MATRIX, VECTOR, entry, kernel
-from sim.optimum.water_filling import Routes, Work, excess_slope, settle
+from sim.optimum.water_filling import Filling, Routes, Work, excess_slope, settle
 from sim.physics.swarm import LATE_TOLERANCE
 
 GAP = 1e-7
@@ -57,6 +57,21 @@ def _start_prices(routes: Routes, work: Work) -> float:
 
 
 @kernel
+def _follow(routes: Routes, work: Work, thrift: float, stride: float) -> tuple[float, Filling]:
+    """Move log t by `stride`, or by less where the prices cannot follow so far in one go."""
+    price, drift = work.price.copy(), work.step.copy()
+    while True:
+        # Prices level off towards both ends, as t and as 1/t, so their forecast does too.
+        forecast = math.copysign(1 - math.exp(-abs(stride)), stride)
+        for j in range(len(price)):
+            work.price[j] = price[j] + forecast * drift[j]
+        now = settle(routes, work, thrift * math.exp(stride))
+        if now.mispricing <= GAP / 100 * now.cost or not abs(stride) > 0.01:
+            return thrift * math.exp(stride), now
+        stride /= 3
+
+
+@kernel
 def _spend_room(routes: Routes, work: Work, least_delay: float, room: float, spare: float) -> tuple[float, float]:
     """Find the thrift whose flows have an excess delay of `room`, by bracketed Newton steps in log t.
 
@@ -65,9 +80,9 @@ def _spend_room(routes: Routes, work: Work, least_delay: float, room: float, spa
     quickest_cost = max(_start_prices(routes, work), 1e-200)
     thrift = 4 * math.sqrt(min(room, least_delay) * least_delay) / quickest_cost
     low, high, aim = 0.0, math.inf, room * (1 - GAP / 4)
-    bound = excess = 0.0
+    bound = 0.0
+    now = settle(routes, work, thrift)
     for _ in range(100):
-        now = settle(routes, work, thrift)
         excess, slack = now.excess, (room - now.excess) / (2 * thrift)
         # Two dual values: at this μ, and at μ = 0 for a limit that does not bind.
         bound = max(bound, now.cost - now.mispricing - min(slack + spare / (2 * thrift), now.regret))
@@ -82,12 +97,8 @@ def _spend_room(routes: Routes, work: Work, least_delay: float, room: float, spa
             stride = min(max(math.log(aim / excess) * excess / slope, -3.0), 3.0)
         if not low < thrift * math.exp(stride) < high:
             stride = math.log(math.sqrt(low) * math.sqrt(high) / thrift)
-        thrift *= math.exp(stride)
-        # Prices level off towards both ends, as t and as 1/t, so their forecast does too.
-        forecast = math.copysign(1 - math.exp(-abs(stride)), stride)
-        for j in range(len(work.price)):
-            work.price[j] += forecast * work.step[j]
-    return excess, bound
+        thrift, now = _follow(routes, work, thrift, stride)
+    return now.excess, bound
 
 
 @entry(MATRIX, VECTOR, VECTOR, MATRIX, FLOAT)

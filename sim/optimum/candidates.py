@@ -1,5 +1,7 @@
 """The best among a few candidate modes, each with its best time shares (cell paper, eq. 21)."""
 
+import sys
+
 import numpy as np
 
 from sim.arrays import Floats
@@ -14,7 +16,7 @@ def best_prefix(cell: Cell, score: Floats) -> Floats:
     return _best_prefix(*unpacked(cell), per_device(cell, score))
 
 
-def best_flips(cell: Cell, offloaded: Floats, rounds: int) -> Floats:
+def best_flips(cell: Cell, offloaded: Floats, rounds: int = sys.maxsize) -> Floats:
     """Change the mode of the one device that gains most, up to `rounds` times or until none gains."""
     return _best_flips(*unpacked(cell), per_device(cell, offloaded), rounds)
 

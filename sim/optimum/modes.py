@@ -32,7 +32,7 @@ def best_modes(cell: Cell, node_budget: int = NODE_BUDGET) -> BestModes:
     offloaded, rate_bps, bound_bps = _search(*unpacked(cell), node_budget)
     if bound_bps > rate_bps:  # a search cut short should still be no worse than the heuristics
         for start in (offloaded, best_prefix(cell, cell.weight * np.sqrt(cell.snr))):
-            polished = best_flips(cell, start, rounds=len(start))
+            polished = best_flips(cell, start)
             if (polished_bps := best_time_shares(cell, polished).rate_bps) > rate_bps * (1 + TIE):
                 offloaded, rate_bps = polished, polished_bps
     return BestModes(sealed(offloaded), rate_bps, max(rate_bps, bound_bps))

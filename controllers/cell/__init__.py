@@ -1,0 +1,1 @@
+"""Controllers that decide which devices of a cell upload."""

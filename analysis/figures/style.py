@@ -1,0 +1,91 @@
+"""Fonts, colours and line styles."""
+
+import textwrap
+from collections.abc import Iterable
+from contextlib import AbstractContextManager
+from itertools import count
+from typing import Any, NamedTuple
+
+import matplotlib.style
+
+INK = "#333333"
+FAINT = "#BBBBBB"
+
+# Okabe and Ito's eight, with a darker yellow for thin lines, then three of Paul Tol's muted scheme.
+_COLOURS = (
+    *("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9", "#000000", "#DDCC77"),
+    *("#332288", "#882255", "#888888"),
+)
+_MARKERS = "os^vDP*X<>h"
+_DASHES = ("-", "--", "-.", ":")
+# A built-in controller has the same colour in every report, unless another controller there holds it.
+_USUAL_COLOUR = {
+    **{"maddpg": 0, "ddpg": 1, "ppo": 2, "pso": 3, "urm": 4, "lc": 5, "optimal": 6, "lyapunov": 7},
+    **{"drcom": 0, "co": 1, "greedy": 2, "cd": 3, "lra": 4, "partial": 7},
+}
+
+# What a UAV is doing. These come from Tol's light scheme, so that none is taken for a controller.
+ACTIVITY_COLOURS = {
+    "Computing": "#EE8866",
+    "Sending": "#77AADD",
+    "WPT": "#EEDD88",
+    "Uplink": "#44BB99",
+    "Flight": "#CCCCCC",
+    "Waiting": "#CCCCCC",
+}
+
+_SETTINGS = {
+    "font.size": 8,
+    "axes.titlesize": 8,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "axes.formatter.useoffset": False,
+    "axes.formatter.limits": (-4, 7),
+    "grid.color": "#E8E8E8",
+    "grid.linewidth": 0.6,
+    "lines.linewidth": 1.2,
+    "lines.markersize": 3.5,
+    "legend.frameon": False,
+    "xtick.labelsize": 7.5,
+    "ytick.labelsize": 7.5,
+    "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
+}
+
+
+def house_style() -> AbstractContextManager[None]:
+    """Our settings in place of the user's own, which might hand names to LaTeX."""
+    return matplotlib.style.context(_SETTINGS, after_reset=True)
+
+
+class Look(NamedTuple):
+    colour: str
+    marker: str
+    dashes: str
+
+    @property
+    def line(self) -> dict[str, Any]:
+        return {"color": self.colour, "marker": self.marker, "linestyle": self.dashes}
+
+
+def assign_looks(variants: Iterable[tuple[str, str]]) -> dict[str, Look]:
+    """A look for each (variant, label). When the colours run out they return with other dashes."""
+    labels = dict(variants)
+    places: dict[str, int] = {}
+    for variant, label in labels.items():
+        usual = _USUAL_COLOUR.get(label.partition(" ")[0])
+        if usual is not None and usual not in places.values():
+            places[variant] = usual
+    free = (place for place in count() if place not in places.values())
+    places |= {variant: next(free) for variant in labels if variant not in places}
+    return {variant: _look(place) for variant, place in places.items()}
+
+
+def _look(place: int) -> Look:
+    lap, colour = divmod(place, len(_COLOURS))
+    return Look(_COLOURS[colour], _MARKERS[(colour + lap) % len(_MARKERS)], _DASHES[lap % len(_DASHES)])
+
+
+def plain(name: str, width: int = 30) -> str:
+    """A name on at most four lines, which matplotlib will not read as mathematics."""
+    return textwrap.fill(name, width, max_lines=4, placeholder="…").replace("$", r"\$")

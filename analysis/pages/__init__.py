@@ -1,0 +1,1 @@
+"""The two offline HTML pages: the report and the replay."""

@@ -1,0 +1,1 @@
+"""Finding result folders, checking them, grouping them and streaming their tables."""

@@ -1,0 +1,1 @@
+"""Statistics over seeds, as DataFrames of numbers and as tables for people."""

@@ -1,0 +1,36 @@
+"""CSV in which no text can be taken for a formula."""
+
+from collections.abc import Iterable
+from os import PathLike
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def write_csv(frame: pd.DataFrame, path: str | PathLike[str]) -> None:
+    """Write a frame without its index. Text that starts like a formula gets a leading apostrophe."""
+    # With both characters in the line ending, a cell that holds either is quoted.
+    _defused(frame).to_csv(Path(path), index=False, encoding="utf-8", lineterminator="\r\n")
+
+
+def stream_csv(blocks: Iterable[pd.DataFrame], path: Path) -> None:
+    """The same for a long table. Arrow writes numbers about ten times as fast as pandas."""
+    with path.open("wb") as file:
+        for block in blocks:
+            options = pyarrow.csv.WriteOptions(include_header=file.tell() == 0)
+            pyarrow.csv.write_csv(pa.Table.from_pandas(_defused(block), preserve_index=False), file, options)
+
+
+def _defused(frame: pd.DataFrame) -> pd.DataFrame:
+    safe = frame.copy(deep=False)
+    for name in frame.select_dtypes(exclude=["number", "bool"]):
+        safe[name] = frame[name].astype(object).map(_as_text)
+    return safe.rename(columns=_as_text)
+
+
+def _as_text(value: object) -> object:
+    return f"'{value}" if isinstance(value, str) and value.startswith(_FORMULA_STARTS) else value

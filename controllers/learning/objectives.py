@@ -1,0 +1,100 @@
+"""What a critic predicts about a slot, and how good a prediction says that the slot is."""
+
+from abc import ABC, abstractmethod
+from typing import ClassVar
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import smooth_l1_loss, softplus
+
+from controllers.learning.networks import tensor
+from controllers.learning.options import LearnerOptions
+from sim.arrays import Floats
+from sim.control.training import Transitions
+from sim.physics.swarm import reward
+
+SCALE, LATER_SCALE = 4.0, 0.3
+"""Bring the outputs of `Cost` to about 1, where a network is most precise."""
+OUTLIER = 0.1
+"""Errors past this count in proportion, not squared, so that a few very late slots do not drown the rest."""
+
+
+class Objective(ABC):
+    width: ClassVar[int]
+    """The number of a critic's outputs."""
+
+    def __init__(self, options: LearnerOptions, limit_s: float) -> None:
+        self.options, self.limit_s = options, limit_s
+        self.usual_log_j = torch.zeros(())
+
+    def calibrate(self, first: Transitions) -> None:
+        self.usual_log_j.fill_(_log(first.energy_j).mean())
+
+    @abstractmethod
+    def measure(self, slots: Transitions) -> Tensor:
+        """(width, b) The right outputs if later slots did not count."""
+
+    @abstractmethod
+    def with_later(self, outputs: Tensor, later: Tensor) -> Tensor:
+        """(critics, width, b) Those outputs, given the discounted value (critics, b) of later slots."""
+
+    @abstractmethod
+    def value(self, outputs: Tensor) -> Tensor:
+        """(critics, b) What the actors maximise."""
+
+    @abstractmethod
+    def error(self, outputs: Tensor, targets: Tensor) -> Tensor:
+        """The sum of the critics' losses."""
+
+
+class Reward(Objective):
+    """The swarm paper's: one output, the discounted sum of its reward (eq. 25, 30, 31)."""
+
+    width = 1
+
+    def measure(self, slots: Transitions) -> Tensor:
+        gains = self.options.energy_gain, self.options.delay_gain
+        return tensor(reward(slots.energy_j, slots.delay_s, self.limit_s, *gains)[None])
+
+    def with_later(self, outputs: Tensor, later: Tensor) -> Tensor:
+        return outputs + later[:, None]
+
+    def value(self, outputs: Tensor) -> Tensor:
+        return outputs[:, 0]
+
+    def error(self, outputs: Tensor, targets: Tensor) -> Tensor:
+        return (outputs - targets).square().mean() * len(outputs)
+
+
+class Cost(Objective):
+    """Three outputs: log energy, log(latency / limit), and the discounted value of later slots.
+
+    The reward jumps at the limit, right where the optimum lies, and a network that smooths the jump points
+    the wrong way. These outputs are smooth, and the bend at the limit is applied to them afterwards.
+    """
+
+    width = 3
+
+    def measure(self, slots: Transitions) -> Tensor:
+        energy = _log(slots.energy_j) - self.usual_log_j.item()
+        return SCALE * tensor([energy, _log(slots.delay_s / self.limit_s), np.zeros_like(energy)])
+
+    def with_later(self, outputs: Tensor, later: Tensor) -> Tensor:
+        return outputs + later[:, None] * torch.tensor([[0], [0], [LATER_SCALE]])
+
+    def value(self, outputs: Tensor) -> Tensor:
+        energy, lateness, later = (outputs / SCALE).unbind(1)
+        excess = softplus(lateness + self.options.margin, beta=1 / self.options.softness)
+        return later * (SCALE / LATER_SCALE) - energy - self.options.penalty * excess
+
+    def error(self, outputs: Tensor, targets: Tensor) -> Tensor:
+        return smooth_l1_loss(outputs, targets.expand_as(outputs), beta=OUTLIER) * len(outputs)
+
+
+OBJECTIVES: dict[str, type[Reward | Cost]] = {"cost": Cost, "reward": Reward}
+
+
+def _log(values: Floats) -> Floats:
+    """Finite even for a slot whose work was all lost before it began."""
+    return np.log(np.maximum(values, 1e-30))

@@ -1,0 +1,193 @@
+"""Training a policy, and making a run's controllers ready with the policies that they were given or need."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from time import perf_counter
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sim.api.catalogue import Named, find
+from sim.api.choice import Choice, choose, split_pair
+from sim.api.experience import HELD_OUT_EPISODE, trace_keys
+from sim.api.play import play
+from sim.api.policies import build, by_tier, difference, policy_of
+from sim.api.policy_cache import cached, recipe
+from sim.api.progress import Progress, silent
+from sim.api.training_loop import fit
+from sim.arrays import Columns
+from sim.control import Controller, Learner
+from sim.control.training import MOST_UAVS, TrainedLearner, TrainingOptions
+from sim.engine import World
+from sim.errors import InputError, RunError
+from sim.results.folder import claim
+from sim.results.policy import (
+    CARD,
+    CHECKPOINT,
+    Curve,
+    Policy,
+    read_checkpoint,
+    read_policy,
+    write_checkpoint,
+    write_policy,
+)
+from sim.results.tables import write_part
+from sim.scenario import Scenario, Source, load
+
+
+class Prepared(NamedTuple):
+    controllers: dict[str, Controller]
+    hashes: dict[str, str]
+    """Of each tier's policy, as `swarm_policy` and `cell_policy`."""
+    curve: Columns | None
+    training_s: float
+
+
+def train(
+    scenario: Source,
+    controller: Named,
+    *,
+    overrides: Iterable[str] = (),
+    seed: int | None = None,
+    out: str | os.PathLike[str],
+    resume: bool = False,
+    progress: Progress = silent,
+) -> Path:
+    """Train a learner, and store its policy in the folder `out`, for `run` to take as `policy`.
+
+    With `resume`, a training that was cut short in `out` goes on from its last checkpoint.
+    """
+    scenario, folder = load(scenario, overrides, seed), Path(out)
+    choices = choose(scenario, controller)
+    choice = _pupil(choices, controller)
+    if (
+        choice.tier == "cell" and "swarm" in choices
+    ):  # the cells hardly notice the split, so the simplest will do
+        choices["swarm"] = choose(scenario, "urm")["swarm"]
+    check_trainable(scenario, choices)
+    _check_warmup(scenario, choice.name)
+    wanted = recipe(scenario, choices, None)
+    resume = resume and any((folder / name).exists() for name in (CARD, CHECKPOINT))
+    try:
+        with claim(folder, reuse=resume):
+            if (folder / CARD).exists():
+                _check_same_training(folder, read_policy(folder).card.recipe, wanted)
+            else:
+                policy = _train_in(folder, choice, scenario, choices, wanted, progress)
+                if curve := _columns(policy.card.curve):
+                    write_part(folder / "learning", curve)
+                write_policy(folder, policy)
+            (folder / CHECKPOINT).unlink(missing_ok=True)
+    except OSError as error:
+        raise RunError(
+            f"{folder} cannot be written: {error.strerror or error}. Go on with --resume."
+        ) from None
+    return folder
+
+
+def prepare(
+    scenario: Scenario, choices: Mapping[str, Choice], policies: Sequence[Path], progress: Progress = silent
+) -> Prepared:
+    """Build each tier's controller. A swarm learner that is given no policy gets one through the cache."""
+    used, training_s = by_tier(policies, choices), 0.0
+    controllers = {tier: build(choice, scenario, used.get(tier)) for tier, choice in choices.items()}
+    if isinstance(learner := controllers.get("swarm"), TrainedLearner) and "swarm" not in used:
+        check_trainable(scenario, choices)
+        wanted = recipe(scenario, choices, used["cell"].sha256 if "cell" in used else None)
+
+        def trained() -> Policy:
+            nonlocal training_s
+            started_s, cells = perf_counter(), partial(_cells, scenario, choices, used.get("cell"))
+            curve = fit(learner, choices, cells, progress, None, None)
+            training_s = perf_counter() - started_s
+            return policy_of(learner, choices["swarm"], wanted, curve)
+
+        # A user's own code may depend on anything, so no key could tell when its policy is stale.
+        known = all(choice.entry.built_in for choice in choices.values())
+        used["swarm"] = cached(wanted, trained, progress) if known else trained()
+        learner.load(used["swarm"].weights)
+        controllers |= _cells(scenario, choices, used.get("cell"))  # an object is shared with training
+    hashes = {f"{tier}_policy": policy.sha256 for tier, policy in used.items()}
+    return Prepared(
+        controllers, hashes, _columns(used["swarm"].card.curve) if "swarm" in used else None, training_s
+    )
+
+
+def check_trainable(scenario: Scenario, choices: Mapping[str, Choice]) -> None:
+    """Refuse a world that the swarm's learner, if there is one, cannot be trained on."""
+    choice = choices.get("swarm")
+    if not choice or not isinstance(choice.options, TrainingOptions):
+        return
+    if scenario.uavs.count > MOST_UAVS:
+        raise InputError(
+            f"{scenario.name}: {choice.name} learns for up to {MOST_UAVS} UAVs, but uavs.count is "
+            f"{scenario.uavs.count}. Use fewer, or another controller, such as optimal or lyapunov."
+        )
+    _check_warmup(scenario, choice.name)
+
+
+def _check_warmup(scenario: Scenario, name: str) -> None:
+    if (keys := trace_keys(scenario)) and scenario.warmup_slots < 2:
+        raise InputError(
+            f"{scenario.name}: {keys[0]} is a trace, so {name} trains on the warm-up slots alone. "
+            f"It needs at least 2, and there are {scenario.warmup_slots}. Set warmup_fraction, such as 0.5."
+        )
+
+
+def _pupil(choices: Mapping[str, Choice], named: Named) -> Choice:
+    """The learner that was named. Of a pair it is the swarm's, since the cells' learns in any run."""
+    names = [entry.name for part in split_pair(named) for entry in find(part)]
+    for tier in ("swarm", "cell"):
+        if (
+            (choice := choices.get(tier))
+            and choice.name in names
+            and issubclass(choice.entry.load(), Learner)
+        ):
+            return choice
+    raise InputError(f"{names[-1]} does not learn, so it has no policy. Train maddpg, ddpg, ppo or drcom.")
+
+
+def _train_in(
+    folder: Path,
+    choice: Choice,
+    scenario: Scenario,
+    choices: Mapping[str, Choice],
+    wanted: dict[str, Any],
+    progress: Progress,
+) -> Policy:
+    learner = choice.build(scenario)
+    assert isinstance(learner, Learner)
+    if not isinstance(learner, TrainedLearner):  # it learns as it decides
+        slots = scenario.warmup_slots if trace_keys(scenario) else scenario.slots
+        world = World(replace(scenario, slots=slots), HELD_OUT_EPISODE + 1)
+        others = {tier: other.build(scenario) for tier, other in choices.items() if other is not choice}
+        for _ in play(world, choices, others | {choice.tier: learner}):
+            progress(f"Training {choice.name}", world.slot, slots)
+        return policy_of(learner, choice, wanted, {})
+    resumed = None
+    if (folder / CHECKPOINT).exists():
+        begun, curve, state = read_checkpoint(folder)
+        _check_same_training(folder, begun, wanted)
+        resumed = curve, state
+    cells, save = partial(_cells, scenario, choices, None), partial(write_checkpoint, folder, wanted)
+    return policy_of(learner, choice, wanted, fit(learner, choices, cells, progress, resumed, save))
+
+
+def _check_same_training(folder: Path, begun: dict[str, Any], wanted: dict[str, Any]) -> None:
+    if differs := difference(begun, wanted):
+        raise InputError(
+            f"{folder} holds another training: {differs}. Resume it as it began, or name a new folder."
+        )
+
+
+def _cells(scenario: Scenario, choices: Mapping[str, Choice], policy: Policy | None) -> dict[str, Controller]:
+    return {"cell": build(choices["cell"], scenario, policy)} if "cell" in choices else {}
+
+
+def _columns(curve: Curve) -> Columns | None:
+    return {
+        key: np.array([np.nan if value is None else value for value in curve[key]]) for key in curve
+    } or None

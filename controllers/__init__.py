@@ -18,7 +18,9 @@ _LEARNING = "controllers.learning.options"
 _CELL = "controllers.cell.options"
 
 BUILTINS = (
-    Builtin("swarm", "maddpg", "Maddpg", "an actor per UAV, with a central critic", f"{_LEARNING}:MaddpgOptions"),
+    Builtin(
+        "swarm", "maddpg", "Maddpg", "an actor per UAV, with a central critic", f"{_LEARNING}:MaddpgOptions"
+    ),
     Builtin("swarm", "ddpg", "Ddpg", "an independent DDPG learner per UAV", f"{_LEARNING}:DdpgOptions"),
     Builtin("swarm", "ppo", "Ppo", "an independent PPO learner per UAV", f"{_LEARNING}:PpoOptions"),
     Builtin("swarm", "pso", "Pso", "particle swarm search, anew each slot"),

@@ -39,7 +39,7 @@ def uav_energy_j(flows: Floats, swarm: Swarm) -> Floats:
 
 def weighted_energy_j(load_bits: Floats, energy_j: Floats) -> Floats:
     """The UAVs' energies, each weighted by its share of the load (eq. 13); 0 without tasks."""
-    return _per_bit(np.einsum("...i,...i->...", load_bits, energy_j), load_bits.sum(-1), otherwise=0.0)
+    return per_bit(np.einsum("...i,...i->...", load_bits, energy_j), load_bits.sum(-1), otherwise=0.0)
 
 
 def route_s_per_bit(swarm: Swarm) -> Floats:
@@ -50,7 +50,7 @@ def route_s_per_bit(swarm: Swarm) -> Floats:
 def unqueued_latency_s(flows: Floats, swarm: Swarm) -> Floats:
     """The mean latency of a bit when nothing waits (eq. 18); NaN without tasks."""
     delay = np.einsum("...ij,...ij->...", flows * flows, route_s_per_bit(swarm))
-    return _per_bit(delay, np.einsum("...ij->...", flows), otherwise=np.nan)
+    return per_bit(delay, np.einsum("...ij->...", flows), otherwise=np.nan)
 
 
 def route_bits_per_s(swarm: Swarm) -> Floats:
@@ -60,7 +60,7 @@ def route_bits_per_s(swarm: Swarm) -> Floats:
 
 def least_latency_s(task_bits: Floats, reach_bits_per_s: Floats) -> Floats:
     """The latency that no split can beat, given the row sums of `route_bits_per_s`; NaN without tasks."""
-    return _per_bit((task_bits**2 / reach_bits_per_s).sum(-1), task_bits.sum(-1), otherwise=np.nan)
+    return per_bit((task_bits**2 / reach_bits_per_s).sum(-1), task_bits.sum(-1), otherwise=np.nan)
 
 
 def is_late(latency_s: Floats, limit_s: float) -> Bools:
@@ -72,10 +72,11 @@ def reward(
     energy_j: Floats, latency_s: Floats, limit_s: float, energy_gain: float = 1000.0, delay_gain: float = 10.0
 ) -> Floats:
     """The reward that all UAVs share (eq. 25, with Table 1's coefficients); 0 without tasks."""
-    on_time = _per_bit(np.full_like(energy_j, energy_gain), energy_j, otherwise=0.0)
+    on_time = per_bit(np.full_like(energy_j, energy_gain), energy_j, otherwise=0.0)
     return np.where(is_late(latency_s, limit_s), delay_gain * (limit_s - latency_s), on_time)
 
 
-def _per_bit(total: Floats, bits: Floats, otherwise: float) -> Floats:
+def per_bit(total: Floats, bits: Floats, otherwise: float) -> Floats:
+    """A total over its bits, where there are any."""
     ratio: Floats = np.divide(total, bits, out=np.full(np.shape(total), otherwise), where=bits > 0)
     return ratio

@@ -1,6 +1,5 @@
 """From a file's plain data to a `Spec` with every default filled in, or to a message that names the key."""
 
-from functools import reduce
 from math import isqrt
 from typing import Any, TypeVar, get_args
 
@@ -25,7 +24,7 @@ def complete(data: dict[str, Any]) -> Spec:
     """Validate a scenario, and fill in the defaults that depend on other keys."""
     full = validated(Spec, data).model_dump(exclude_none=True)
     for keys in ALTERNATIVES:
-        given = [key for key in keys if reduce(lambda t, k: t and t.get(k), key.split("."), full) is not None]
+        given = [key for key in keys if _has(full, key)]
         if len(given) > 1:
             raise InputError(f"{given[0]} and {given[1]} exclude each other. Keep one.")
     swarm, cells = "links" in full, "devices" in full
@@ -59,6 +58,11 @@ def complete(data: dict[str, Any]) -> Spec:
     return validated(Spec, full)
 
 
+def _has(data: dict[str, Any], key: str) -> bool:
+    table, _, rest = key.partition(".")
+    return table in data and (not rest or _has(data[table], rest))
+
+
 def _explain(model: type[BaseModel], fault: ErrorDetails, prefix: str) -> str:
     path = [part for part in fault["loc"] if not str(part).startswith("<")]
     key = (prefix + "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in path)).strip(".")
@@ -76,7 +80,8 @@ def _explain(model: type[BaseModel], fault: ErrorDetails, prefix: str) -> str:
         side = "needs at least" if fault["type"] == "too_short" else "may have at most"
         return f"{key} has {len(fault['input'])} values, but {side} {bound}."
     rule = "should be a table" if fault["type"] in ("model_type", "dict_type") else fault["msg"]
-    rule = rule.removeprefix("Input ").replace("less than or equal to", "at most").replace("valid ", "")
+    rule = rule.removeprefix("Input ").replace("less than or equal to", "at most")
+    rule = rule.replace("valid integer", "whole number").replace("valid ", "")
     return f"{key} is {fault['input']!r:.60}, but {rule.replace('greater than or equal to', 'at least')}."
 
 

@@ -1,0 +1,49 @@
+"""Drift plus penalty: a split that trades energy against backlogs, and steers the share of late slots."""
+
+import math
+
+import numpy as np
+from pydantic import Field
+
+from sim.arrays import Floats
+from sim.control import Options, Outcome, SwarmController, SwarmObservation
+
+LARGEST_MARGIN = 1.5
+
+
+class LyapunovOptions(Options):
+    """Options of `lyapunov`."""
+
+    late_share: float = Field(0.002, ge=0, le=1)
+    """The share of late slots that it steers towards."""
+    step: float = Field(0.08, gt=0, le=1)
+    """How much a late slot lowers the latency that it aims at, as a logarithm."""
+    margin: float = Field(0.02, ge=0, le=LARGEST_MARGIN)
+    """How far below the limit it aims when no slot has been late, as a logarithm."""
+
+
+class Lyapunov(SwarmController):
+    """Minimise the drift of the backlogs plus V times the weighted energy.
+
+    V is set anew each slot, as high as keeps the forecast latency below an aim. A virtual queue, which late
+    slots fill and `late_share` drains, lowers that aim.
+    """
+
+    options_type = LyapunovOptions
+    options: LyapunovOptions
+
+    def start(self) -> None:
+        self._lateness = 0.0
+
+    def decide(self, seen: SwarmObservation) -> Floats:
+        from controllers.swarm.drift import drift_plus_penalty  # numba is slow to import
+
+        if not seen.task_bits.any():
+            return np.eye(len(seen.task_bits))
+        aim_s = seen.latency_limit_s * math.exp(-self.options.margin - self._lateness)
+        return drift_plus_penalty(seen, aim_s, self.scenario.queueing)
+
+    def review(self, outcome: Outcome) -> None:
+        if outcome.task_bits and outcome.feasible and not outcome.lost_bits:  # else no aim would have helped
+            lateness = self._lateness + self.options.step * (outcome.violated - self.options.late_share)
+            self._lateness = min(max(lateness, 0.0), LARGEST_MARGIN)

@@ -1,0 +1,38 @@
+"""`python -m sim`: argument parsing, printing and exit statuses."""
+
+import os
+import signal
+import sys
+import traceback
+import warnings
+from pathlib import Path
+
+from sim.cli.commands import app
+from sim.errors import InputError, RunError, UserCodeError
+
+
+def main() -> None:
+    """Exit with 0 when done, 2 on bad input, 1 for a failed run and 130 when interrupted."""
+    for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):  # the matrices are too small to gain from more
+        os.environ.setdefault(name, "1")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
+    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
+    try:
+        app(prog_name="python -m sim")
+    except (InputError, RunError) as error:
+        if isinstance(error, UserCodeError) and error.__cause__:
+            _print_users_traceback(error.__cause__)
+        print(error, file=sys.stderr)
+        sys.exit(2 if isinstance(error, InputError) else 1)
+
+
+def _print_users_traceback(error: BaseException) -> None:
+    """From the first frame that is not the simulator's own."""
+    frames, simulator = error.__traceback__, Path(__file__).parents[1]
+    while frames:
+        file = Path(frames.tb_frame.f_code.co_filename)
+        if not file.is_relative_to(simulator) and frames.tb_frame.f_globals.get("__name__") != "contextlib":
+            break
+        frames = frames.tb_next
+    traceback.print_exception(type(error), error, frames)

@@ -1,0 +1,75 @@
+"""Folders that one process owns, and files that appear whole or not at all."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import datetime
+from itertools import count
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from sim.errors import InputError
+
+LOCK = "running.lock"
+
+
+@contextmanager
+def claim(folder: Path, *, reuse: bool = False) -> Iterator[Path]:
+    """Make `folder`, and keep other processes out of it. Unless it is to be reused, it must be empty."""
+
+    def require_empty() -> None:
+        if not reuse and any(entry.name != LOCK for entry in folder.iterdir()):
+            raise InputError(f"{folder} is not empty, and results are never overwritten. Name a new folder.")
+
+    lock = FileLock(folder / LOCK, timeout=0)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        require_empty()
+        lock.acquire()
+    except Timeout:
+        raise InputError(f"{folder} is in use by another process. Name a new folder.") from None
+    except OSError as error:
+        raise InputError(f"{folder} cannot be used as a folder for results: {error.strerror}.") from None
+    try:
+        require_empty()  # another process may have come and gone since the first look
+        yield folder
+    finally:
+        lock.release()
+        with suppress(OSError):
+            (folder / LOCK).unlink()
+
+
+def new_folder(parent: Path, label: str) -> Path:
+    """A folder that did not exist before, named after the time and `label`."""
+    name = f"{datetime.now():%Y%m%d-%H%M%S}-" + re.sub(r"[^\w+-]+", "_", label)[:80]
+    try:
+        parent.mkdir(parents=True, exist_ok=True)
+        for number in count(1):
+            with suppress(FileExistsError):
+                folder = parent / (name if number == 1 else f"{name}-{number}")
+                folder.mkdir()
+                break
+    except OSError as error:
+        raise InputError(
+            f"no folder can be made in {parent}: {error.strerror}. Name one with --out."
+        ) from None
+    return folder
+
+
+@contextmanager
+def staged(path: Path) -> Iterator[Path]:
+    """A hidden file to write, which becomes `path` if the block ends well."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        yield draft
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    with staged(path) as draft:
+        draft.write_bytes(content)

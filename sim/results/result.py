@@ -1,0 +1,36 @@
+"""A run that has just ended, as a script sees it. `analysis.load` opens stored ones."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from sim.errors import InputError, suggestion
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+FORMAT = 1
+SUMMARY = "summary.json"
+
+
+@dataclass(frozen=True)
+class Result:
+    folder: Path
+    summary: dict[str, Any]
+
+    @property
+    def metrics(self) -> dict[str, Any]:
+        metrics: dict[str, Any] = self.summary["metrics"]
+        return metrics
+
+    def table(self, name: str) -> "pd.DataFrame":
+        """One of the run's tables, such as `slots` or `pieces`."""
+        import pandas as pd
+
+        names = sorted({part.parent.name for part in self.folder.glob("*/*.parquet")})
+        if name not in names:
+            raise InputError(f"{self.folder} has no table {name}. {suggestion(name, names)}")
+        return pd.read_parquet(self.folder / name)
+
+    def __repr__(self) -> str:
+        return f"<Result of {self.summary['label']} on {self.summary['scenario']}, in {self.folder}>"

@@ -4,8 +4,6 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
-
 from controllers.cell import features
 from controllers.cell.network import Network
 from controllers.cell.options import DrcomOptions

@@ -6,12 +6,12 @@ LAPACK would cost more than the arithmetic.
 
 import math
 
-from sim.arrays import Floats, Ints
-from sim.optimum.compiled import kernel
+from sim.arrays import Floats
+from sim.optimum.compiled import Indices, kernel
 
 
 @kernel
-def factorise(matrix: Floats, first: Ints) -> None:
+def factorise(matrix: Floats, first: Indices) -> None:
     """Replace a positive definite matrix, whose row i starts at column `first[i]`, by its factor.
 
     The diagonal holds the reciprocals of the factor's.
@@ -26,7 +26,7 @@ def factorise(matrix: Floats, first: Ints) -> None:
 
 
 @kernel
-def solve(factor: Floats, first: Ints, vector: Floats) -> None:
+def solve(factor: Floats, first: Indices, vector: Floats) -> None:
     """Replace `vector` by the solution of the factorised system."""
     for i in range(len(first)):
         rest = vector[i]

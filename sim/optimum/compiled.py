@@ -5,22 +5,30 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
+import numpy as np
 from numba import njit, types
 from numba.extending import register_jitable
+from numpy.typing import NDArray
+
+from sim.physics import swarm
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+Indices = NDArray[np.uint32]
+"""Unsigned, which spares compiled code a test for a negative index at each use."""
 
 # Writable arrays convert to read-only ones, so one compilation serves both.
 VECTOR = types.Array(types.float64, 1, "C", readonly=True)
 MATRIX = types.Array(types.float64, 2, "C", readonly=True)
 FLOAT, INTEGER = types.float64, types.int64
 
-_SOURCES = zlib.crc32(b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))))
+_FILES = [*sorted(Path(__file__).parent.glob("*.py")), Path(swarm.__file__)]  # constants are compiled in
+_SOURCES = zlib.crc32(b"".join(path.read_bytes() for path in _FILES))
 
 
 def kernel(function: Function) -> Function:
     """Let compiled code call `function`. Division by zero gives infinity or NaN, as in NumPy."""
-    return cast(Function, register_jitable(error_model="numpy")(function))
+    # Inlining lets the compiler drop the reference counting of every array in the arguments.
+    return cast(Function, register_jitable(error_model="numpy", forceinline=True)(function))
 
 
 def entry(*arguments: object) -> Callable[[Function], Function]:
@@ -29,6 +37,9 @@ def entry(*arguments: object) -> Callable[[Function], Function]:
     def compile_now(function: Function) -> Function:
         # numba names its cache after the function, and misses edits to kernels in other files.
         function.__qualname__ += f"_{_SOURCES:x}"
-        return cast(Function, njit(arguments, cache=True, error_model="numpy")(function))
+        try:
+            return cast(Function, njit(arguments, cache=True, error_model="numpy")(function))
+        except (RuntimeError, OSError):  # neither the install nor the user's cache folder can be written
+            return cast(Function, njit(arguments, error_model="numpy")(function))
 
     return compile_now

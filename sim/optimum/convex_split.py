@@ -9,8 +9,6 @@ from sim.optimum.compiled import FLOAT, MATRIX, VECTOR, entry, kernel
 from sim.optimum.water_filling import Filling, Routes, Work, excess_slope, settle
 from sim.physics.swarm import LATE_TOLERANCE
 
-GAP = 1e-7
-"""The search ends when the cost is relatively this close to its proven bound."""
 MARGIN = 1e-8
 """The share of the limit left unused, for the rounding in a latency that is measured from events."""
 
@@ -19,13 +17,13 @@ MARGIN = 1e-8
 def _list_routes(speed: Floats, task: Floats, curvature: Floats, cost: Floats) -> tuple[Routes, float]:
     """The routes, and the least delay."""
     count, size, least_delay = len(task), 0, 0.0
-    start, first = np.empty(count + 1, np.int64), np.empty(count, np.int64)
+    start, first = np.empty(count + 1, np.uint32), np.empty(count, np.uint32)
     for i in range(count):
         start[i], first[i] = size, i
         for j in range(count):
             size += task[i] > 0 and speed[i, j] > 0
     start[count] = size
-    target = np.empty(size, np.int64)
+    target = np.empty(size, np.uint32)
     routes = Routes(start, target, np.empty(size), np.empty(size), np.empty(size), task, curvature, first)
     for i in range(count):
         if task[i] > 0:
@@ -57,7 +55,7 @@ def _start_prices(routes: Routes, work: Work) -> float:
 
 
 @kernel
-def _follow(routes: Routes, work: Work, thrift: float, stride: float) -> tuple[float, Filling]:
+def _follow(routes: Routes, work: Work, thrift: float, stride: float, gap: float) -> tuple[float, Filling]:
     """Move log t by `stride`, or by less where the prices cannot follow so far in one go."""
     price, drift = work.price.copy(), work.step.copy()
     while True:
@@ -65,28 +63,30 @@ def _follow(routes: Routes, work: Work, thrift: float, stride: float) -> tuple[f
         forecast = math.copysign(1 - math.exp(-abs(stride)), stride)
         for j in range(len(price)):
             work.price[j] = price[j] + forecast * drift[j]
-        now = settle(routes, work, thrift * math.exp(stride))
-        if now.mispricing <= GAP / 100 * now.cost or not abs(stride) > 0.01:
+        now = settle(routes, work, thrift * math.exp(stride), gap)
+        if now.mispricing <= gap / 100 * now.cost or not abs(stride) > 0.01:
             return thrift * math.exp(stride), now
         stride /= 3
 
 
 @kernel
-def _spend_room(routes: Routes, work: Work, least_delay: float, room: float, spare: float) -> tuple[float, float]:
+def _spend_room(
+    routes: Routes, work: Work, least_delay: float, room: float, spare: float, gap: float
+) -> tuple[float, float]:
     """Find the thrift whose flows have an excess delay of `room`, by bracketed Newton steps in log t.
 
     Returns the excess reached, and a bound on the cost of any flows with an excess up to `room + spare`.
     """
     quickest_cost = max(_start_prices(routes, work), 1e-200)
     thrift = 4 * math.sqrt(min(room, least_delay) * least_delay) / quickest_cost
-    low, high, aim = 0.0, math.inf, room * (1 - GAP / 4)
+    low, high, aim = 0.0, math.inf, room * (1 - gap / 4)
     bound = 0.0
-    now = settle(routes, work, thrift)
+    now = settle(routes, work, thrift, gap)
     for _ in range(100):
         excess, slack = now.excess, (room - now.excess) / (2 * thrift)
         # Two dual values: at this μ, and at μ = 0 for a limit that does not bind.
         bound = max(bound, now.cost - now.mispricing - min(slack + spare / (2 * thrift), now.regret))
-        if excess <= room and min(slack, now.regret) <= GAP * now.cost:
+        if excess <= room and min(slack, now.regret) <= gap * now.cost:
             break
         low, high = (thrift, high) if excess < aim else (low, thrift)
         if high <= low * (1 + 1e-12):
@@ -97,17 +97,18 @@ def _spend_room(routes: Routes, work: Work, least_delay: float, room: float, spa
             stride = min(max(math.log(aim / excess) * excess / slope, -3.0), 3.0)
         if not low < thrift * math.exp(stride) < high:
             stride = math.log(math.sqrt(low) * math.sqrt(high) / thrift)
-        thrift, now = _follow(routes, work, thrift, stride)
+        thrift, now = _follow(routes, work, thrift, stride, gap)
     return now.excess, bound
 
 
-@entry(MATRIX, VECTOR, VECTOR, MATRIX, FLOAT)
+@entry(MATRIX, VECTOR, VECTOR, MATRIX, FLOAT, FLOAT)
 def cheapest_split(
-    speed: Floats, task: Floats, curvature: Floats, cost: Floats, limit_s: float
+    speed: Floats, task: Floats, curvature: Floats, cost: Floats, limit_s: float, gap: float
 ) -> tuple[Floats, float]:
     """The split that minimises Σ e·L² + Σ c·x within the limit, and a lower bound on that minimum.
 
-    For a limit out of reach, the split with the least latency, and NaN.
+    The search ends when the cost is relatively within `gap` of the bound. For a limit out of reach,
+    the split with the least latency, and NaN.
     """
     routes, least_delay = _list_routes(speed, task, curvature, cost)
     count, bits = len(task), 0.0
@@ -123,7 +124,7 @@ def cheapest_split(
         work = Work(flow, np.empty(count), np.empty(count), np.empty(count), np.empty((count, count)))
         sought = max(room, LATE_TOLERANCE * least_delay)  # even with no room, a bound is due
         spare = max(0.0, allowed * bits - least_delay - sought)
-        excess, bound = _spend_room(routes, work, least_delay, sought, spare)
+        excess, bound = _spend_room(routes, work, least_delay, sought, spare, gap)
         boldness = 1.0 if excess <= room else math.sqrt(room / excess) if room > 0 else 0.0
 
     split = np.zeros((count, count))

@@ -5,7 +5,6 @@ beat the maximum over x of ν(1 − x) + Σ max(a·x^(1/3), c·x). Whatever x is
 a prefix of the devices sorted by c/a, and each prefix has its best x in closed form.
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +12,7 @@ import numpy as np
 from sim.arrays import Floats, Ints
 from sim.optimum.compiled import kernel
 from sim.optimum.ordering import reorder
-from sim.optimum.time_price import Devices, choose_snrs
+from sim.optimum.time_price import Devices, rate_ceiling, uplink_worth
 
 OPEN = -1.0
 """The mode of a device that is not yet fixed to 0 or 1."""
@@ -35,11 +34,9 @@ def bound_at(devices: Devices, fixed: Floats, price: float, order: Ints, modes: 
     """
     count = len(fixed)
     chosen, worth, key = np.empty(len(devices.group_weight)), np.empty(count), np.empty(count)
-    choose_snrs(devices, price, chosen)
+    uplink_worth(devices, price, chosen, worth)
     uplink = local = 0.0
     for i in range(count):
-        group = devices.group[i]
-        worth[i] = devices.group_weight[group] * devices.snr[i] / (1 + chosen[group])
         key[i] = worth[i] / max(devices.local[i], 1e-300)
         if fixed[i] == 1:
             uplink += worth[i]
@@ -59,11 +56,9 @@ def bound_at(devices: Devices, fixed: Floats, price: float, order: Ints, modes: 
             if fixed[order[position - 1]] != OPEN:
                 continue
             uplink += worth[order[position - 1]]
-        local, cost = local_from[position], price - uplink
-        root = math.sqrt(local / (3 * cost)) if 3 * cost > local else 1.0  # x^(1/3)
-        value = price * (1 - root**3) + uplink * root**3 + local * root
-        if value > bound:
-            bound, wpt, length = value, root**3, position
+        ceiling, its_wpt = rate_ceiling(price, local_from[position], uplink)
+        if ceiling > bound:
+            bound, wpt, length = ceiling, its_wpt, position
 
     spare_time = 1 - wpt
     for position in range(count):

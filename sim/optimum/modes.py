@@ -1,7 +1,6 @@
 """The best modes of a cell (cell paper, eq. 9), by branch and bound. Letters are those of `time_price`."""
 
 import math
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +8,7 @@ import numpy as np
 from sim.arrays import Floats, Ints, sealed
 from sim.optimum.candidates import best_flips, best_prefix
 from sim.optimum.compiled import INTEGER, entry, kernel
+from sim.optimum.memo import remembering
 from sim.optimum.mode_bound import OPEN, Tangent, bound_at
 from sim.optimum.ordering import descending
 from sim.optimum.shares import best_time_shares
@@ -26,9 +26,13 @@ class BestModes(NamedTuple):
     bound_bps: float
 
 
-@lru_cache(maxsize=1)  # the `optimal` controller and the run's bound ask about the same cell in turn
 def best_modes(cell: Cell, node_budget: int = NODE_BUDGET) -> BestModes:
     """Search at most `node_budget` nodes, and always the first, for the modes with the highest rate."""
+    return _best_modes(cell, node_budget)
+
+
+@remembering
+def _best_modes(cell: Cell, node_budget: int) -> BestModes:
     offloaded, rate_bps, bound_bps = _search(*unpacked(cell), node_budget)
     if bound_bps > rate_bps:  # a search cut short should still be no worse than the heuristics
         for start in (offloaded, best_prefix(cell, cell.weight * np.sqrt(cell.snr))):
@@ -51,7 +55,9 @@ class _Search(NamedTuple):
 
 
 @kernel
-def _explore(search: _Search, fixed: Floats, price: float, best_rate: float) -> tuple[float, float, float, int]:
+def _explore(
+    search: _Search, fixed: Floats, price: float, best_rate: float
+) -> tuple[float, float, float, int]:
     """Lower a node's bound over the price, and try the modes met on the way.
 
     Returns the best rate so far, the bound, the last price, and a device to branch on; −1 closes the node.

@@ -1,4 +1,4 @@
-"""Insertion sort: linear on an order that has hardly changed, and far quicker to compile than `argsort`."""
+"""Shell's sort: quick on an order that has hardly changed, and far quicker to compile than `argsort`."""
 
 import numpy as np
 
@@ -8,13 +8,19 @@ from sim.optimum.compiled import kernel
 
 @kernel
 def reorder(order: Ints, key: Floats) -> None:
-    """Sort the indices in `order` by falling key. Ties keep their order."""
-    for position in range(1, len(order)):
-        moved = order[position]
-        while position > 0 and key[order[position - 1]] < key[moved]:
-            order[position] = order[position - 1]
-            position -= 1
-        order[position] = moved
+    """Sort the indices in `order` by falling key, and those of equal keys by rising index."""
+    gap = len(order)
+    while gap > 1:
+        gap = gap // 3 + 1 if gap > 32 else 1
+        for position in range(gap, len(order)):
+            moved = order[position]
+            while position >= gap and (key[order[position - gap]], moved) < (
+                key[moved],
+                order[position - gap],
+            ):
+                order[position] = order[position - gap]
+                position -= gap
+            order[position] = moved
 
 
 @kernel

@@ -10,7 +10,7 @@ import numpy as np
 
 from sim.arrays import Floats
 from sim.optimum.compiled import entry, kernel
-from sim.optimum.time_price import CELL, choose_snrs, grouped, unpacked
+from sim.optimum.time_price import CELL, grouped, unpacked, uplink_worth
 from sim.physics.cell import Cell
 
 
@@ -45,12 +45,10 @@ def _bisect_price(weight: Floats, local_bps: Floats, snr: Floats, bps_per_nat: f
         high += devices.local[i] + devices.group_weight[devices.group[i]] * math.log1p(devices.snr[i])
     while high - low > 1e-13 * high > 1e-250:
         price = (low + high) / 2
-        choose_snrs(devices, price, chosen)
+        uplink_worth(devices, price, chosen, worth)
         for i in range(count):
-            group = devices.group[i]
-            worth[i] = devices.group_weight[group] * devices.snr[i] / (1 + chosen[group])
             ratio = devices.local[i] / (3 * worth[i]) if worth[i] > 0 else math.inf
-            kept[i], airtime_per_wpt[i] = ratio * math.sqrt(ratio), devices.snr[i] / chosen[group]
+            kept[i], airtime_per_wpt[i] = ratio * math.sqrt(ratio), devices.snr[i] / chosen[devices.group[i]]
         wpt = _filling_wpt(kept, airtime_per_wpt)
         total, local_factor = 0.0, wpt ** (-2 / 3) / 3
         for i in range(count):

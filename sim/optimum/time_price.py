@@ -46,7 +46,9 @@ def per_device(cell: Cell, values: Floats) -> Floats:
     """`values` as compiled code takes them. That code does not check its indices, so this does."""
     values = np.ascontiguousarray(values, np.float64)
     if values.shape != cell.weight.shape:
-        raise ValueError(f"Expected a value for each of {len(cell.weight)} devices, not shape {values.shape}.")
+        raise ValueError(
+            f"Expected a value for each of {len(cell.weight)} devices, not shape {values.shape}."
+        )
     return values
 
 
@@ -90,6 +92,26 @@ def choose_snrs(devices: Devices, price: float, chosen: Floats) -> None:
     """Fill `chosen` with the SNR s of each group."""
     for k in range(len(chosen)):
         chosen[k] = math.expm1(chosen_nats(price, devices.group_weight[k]))
+
+
+@kernel
+def uplink_worth(devices: Devices, price: float, chosen: Floats, worth: Floats) -> None:
+    """Fill `chosen` likewise, and `worth` with c = W·g/(1 + s): an uplink's gain from x, net of airtime."""
+    choose_snrs(devices, price, chosen)
+    for i in range(len(worth)):
+        group = devices.group[i]
+        worth[i] = devices.group_weight[group] * devices.snr[i] / (1 + chosen[group])
+
+
+@kernel
+def rate_ceiling(price: float, local: float, uplink: float) -> tuple[float, float]:
+    """A bound on the rate of modes with these sums of a and of c, and the x that reaches it.
+
+    It is the maximum over x of ν(1 − x) + Σ a·x^(1/3) + Σ c·x. It holds at any ν, and is tight at their own.
+    """
+    cost = price - uplink
+    root = math.sqrt(local / (3 * cost)) if 3 * cost > local else 1.0  # x^(1/3)
+    return price * (1 - root**3) + uplink * root**3 + local * root, root**3
 
 
 @kernel

@@ -8,16 +8,16 @@ x_ij = t·r_ij·max(0, level_i − p_j − c_ij), with the thrift t = 1/2μ. The
 import math
 from typing import NamedTuple
 
-from sim.arrays import Floats, Ints
+from sim.arrays import Floats
 from sim.optimum.cholesky import factorise, solve
-from sim.optimum.compiled import kernel
+from sim.optimum.compiled import Indices, kernel
 
 
 class Routes(NamedTuple):
     """The routes of the UAVs that have a task. Those of UAV i are `start[i]` up to `start[i + 1]`."""
 
-    start: Ints
-    target: Ints
+    start: Indices
+    target: Indices
     speed: Floats
     """r"""
     cost: Floats
@@ -28,7 +28,7 @@ class Routes(NamedTuple):
     """(n)"""
     curvature: Floats
     """(n) e; empty if the cost is linear."""
-    first: Ints
+    first: Indices
     """(n) The lowest CPU that shares a sender with each CPU."""
 
 
@@ -125,8 +125,8 @@ def _ascent(routes: Routes, work: Work) -> float:
 
 
 @kernel
-def settle(routes: Routes, work: Work, thrift: float) -> Filling:
-    """Find the right prices, by Newton steps on the dual value."""
+def settle(routes: Routes, work: Work, thrift: float, gap: float) -> Filling:
+    """Find the right prices, by Newton steps on the dual value, far more finely than the final `gap`."""
     price, step, curvature = work.price, work.step, routes.curvature
     now = fill(routes, work, thrift)
     for _ in range(200 if len(curvature) else 0):
@@ -139,7 +139,7 @@ def settle(routes: Routes, work: Work, thrift: float) -> Filling:
             for j in range(len(price)):
                 price[j] += move * step[j]
             now = fill(routes, work, thrift)
-            if now.mispricing <= 1e-13 * now.cost:
+            if now.mispricing <= 1e-6 * gap * now.cost:
                 return now
             gain = now.cost - before.cost + (now.excess - before.excess) / (2 * thrift)
             slope = _ascent(routes, work)

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from analysis.figures.canvas import LINE_IN, Plate, World, legend, mark, panels
-from analysis.figures.style import INK, plain
+from analysis.figures.style import BACKING, INK, plain
 from analysis.reading.groups import Runs
 from analysis.tables.common_slots import common_slots
 from analysis.tables.quantities import QUANTITIES, WEIGHTED_ENERGY, Quantity
@@ -93,10 +93,9 @@ def _panel(axes: Axes, values: pd.DataFrame, quantity: Quantity, colours: Sequen
     if np.isfinite(cis).any():
         axes.errorbar(means, rows, xerr=cis, fmt="none", ecolor="#777777", elinewidth=0.9, capsize=2)
     ends = np.maximum(np.nan_to_num(means) + np.nan_to_num(cis), 0)
-    backing = {"facecolor": "white", "edgecolor": "none", "pad": 0.6}
     for row, mean, end in zip(rows, means, ends, strict=True):
         label = axes.annotate(number(mean, quantity.digits), (end, row), (3, 0), textcoords="offset points")
-        label.set(va="center", fontsize=7, color=INK, bbox=backing, in_layout=False)
+        label.set(va="center", fontsize=7, color=INK, bbox=BACKING, in_layout=False)
     # A share of a millionth is rounding, and should not fill its panel.
     reach = max(ends.max(), 0.01 if quantity.unit.startswith("%") else 0) if ends.any() else 1.0
     axes.set(xlim=(0, 1.4 * reach), ylim=(len(rows) - 0.5, -0.5), xlabel=quantity.heading)

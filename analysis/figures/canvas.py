@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
@@ -18,6 +18,7 @@ WIDTH_IN = 7.0  # both columns of a journal's page
 LINE_IN = 0.15
 _LEGEND_CHARACTERS = 108
 _MOST_PANELS = 12
+_LOG_SPAN = 30
 
 Entries = list[tuple[Artist, str]]
 
@@ -75,9 +76,11 @@ def name_panels(axes: Sequence[Axes], groups: Sequence[Group]) -> None:
 
 def legend(figure: Figure, entries: Entries) -> None:
     """A legend under the panels, where it can hide nothing. The figure grows to hold it."""
-    labels = [plain(label, 46) for _, label in entries]
+    labels = [plain(label, 52) for _, label in entries]
     longest = max(len(line) for label in labels for line in label.splitlines())
     rows = math.ceil(len(labels) / max(1, _LEGEND_CHARACTERS // (longest + 8)))
+    if sum(len(label) + 8 for label in labels) <= _LEGEND_CHARACTERS:
+        rows = 1
     columns = math.ceil(len(labels) / rows)
     figure.legend([handle for handle, _ in entries], labels, loc="outside lower center", ncols=columns)
     _heighten(figure, rows * (0.03 + LINE_IN * max(label.count("\n") + 1 for label in labels)))
@@ -92,6 +95,11 @@ def mark(axes: Axes, label: str, *, x: float | None = None, y: float | None = No
     line = axes.axvline(x) if x is not None else axes.axhline(y or 0)
     line.set(color=INK, linestyle=":", linewidth=1)
     return [(line, label)]
+
+
+def scale_for(low: float, high: float) -> Literal["log", "linear"]:
+    """Logarithmic where a linear axis would crush the small values."""
+    return "log" if 0 < _LOG_SPAN * low < high else "linear"
 
 
 def _heighten(figure: Figure, inches: float) -> None:

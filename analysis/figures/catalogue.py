@@ -31,6 +31,7 @@ _FIGURES: dict[str, tuple[str, Callable[[World], Plate | None]]] = {
     "learning": ("Learning curves", learning.learning_curves),
     "graph": ("Range graph and flows", network.range_graph),
     "energy-by-uav": ("Energy by UAV and cause", uavs.energy_by_cause),
+    "energy-with-flight": ("Energy by UAV, with flight", uavs.energy_with_flight),
     "batteries": ("Batteries", uavs.batteries),
     "backlog": ("Backlog", curves.backlog),
     "losses": ("Losses", curves.losses),

@@ -6,7 +6,7 @@ from typing import TypeAlias
 import pandas as pd
 from matplotlib.axes import Axes
 
-from analysis.figures.canvas import Plate, World, legend, mark, panels
+from analysis.figures.canvas import Plate, World, legend, mark, panels, scale_for
 from analysis.reading.groups import Group
 from analysis.reading.run import Run
 from analysis.reading.table import thinned
@@ -37,9 +37,11 @@ def rate_ratio(world: World) -> Plate | None:
 
 def loss(world: World) -> Plate | None:
     curves = _averages(world.having("slots", "loss"), lambda run: run.column("loss", run.recorded))
-    return _plate(
-        world, {"": curves}, "Training loss (no unit)", "The loss of a controller that learns online."
-    )
+    plate = _plate(world, {"": curves}, "Training loss", "The loss of a controller that learns online.")
+    if plate:
+        means = pd.concat(curves.values())["mean"]
+        plate.figure.axes[0].set_yscale(scale_for(means.min(), means.max()))
+    return plate
 
 
 def backlog(world: World) -> Plate | None:
@@ -66,8 +68,8 @@ def losses(world: World) -> Plate | None:
 
 
 def _window(run: Run) -> int:
-    """A hundredth of the planned run, so that interrupted runs are smoothed like the others."""
-    return max(1, run.record.slots // 100)
+    """A fiftieth of the planned run, so that interrupted runs are smoothed like the others."""
+    return max(1, run.record.slots // 50)
 
 
 def _averages(groups: Sequence[Group], series: Callable[[Run], BySlot], smooth: bool = True) -> Curves:
@@ -78,7 +80,10 @@ def _averages(groups: Sequence[Group], series: Callable[[Run], BySlot], smooth: 
         # Counted back from the last slot, so that a curve ends where its run does.
         shown = sorted(thinned(group.first.recorded[::-1], POINTS))
         for run in group.runs:
-            window = series(run).rolling(_window(run) if smooth else 1, min_periods=1)
+            values = series(run)
+            window = values.loc[: values.last_valid_index()].rolling(
+                _window(run) if smooth else 1, min_periods=1
+            )
             parts = {"mean": window.mean, "low": window.min, "high": window.max}
             by_seed.append(pd.DataFrame({name: part().reindex(shown) for name, part in parts.items()}))
         curve = (

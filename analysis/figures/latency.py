@@ -5,14 +5,13 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from analysis.figures.canvas import Entries, Plate, World, legend, mark, panels
-from analysis.figures.style import INK
+from analysis.figures.canvas import Entries, Plate, World, legend, mark, panels, scale_for
+from analysis.figures.style import CROSS
 from analysis.reading.groups import Group
 from analysis.tables.intervals import estimate
 from analysis.tables.section import number
 
 _FIRST_SLOTS = 5
-_LOG_SPAN = 30  # an axis whose values span more than this factor is logarithmic
 
 
 def distribution(world: World) -> Plate | None:
@@ -33,7 +32,7 @@ def distribution(world: World) -> Plate | None:
     entries += _limit(world, axes, "x")
     low, high = min(q[100] for q in quantiles.values()), max(q[-1] for q in quantiles.values())
     axes.set(xlabel="Latency of a slot (s)", ylabel="Slots at or below it (%)")
-    axes.set_xscale("log" if 0 < _LOG_SPAN * low < high else "linear")
+    axes.set_xscale(scale_for(low, high))
     axes.grid()
     legend(figure, entries)
     return Plate(figure, "All seeds together. Latency covers completed bits; the legend names any losses.")
@@ -55,7 +54,7 @@ def first_slots(world: World) -> Plate | None:
     latency.set_ylabel("Latency (s)")
     entries: Entries = [(Patch(color=world.look(group).colour), group.name) for group in groups]
     if any(late):
-        entries.append((Line2D([], [], color=INK, marker="x", linestyle="none"), "Violation"))
+        entries.append((Line2D([], [], **CROSS), "Violation"))
     legend(figure, entries + _limit(world, latency, "y"))
     return Plate(figure, f"The first {len(slots)} measured slots of seed {seed}.")
 
@@ -70,7 +69,7 @@ def _slot_bars(world: World, groups: list[Group], slots: range, axes: Axes, colu
         axes.bar(centres, values, width, color=world.look(group).colour)
         if late.any():
             any_late = True
-            axes.plot(centres[late], values[late], "x", color=INK, clip_on=False)
+            axes.plot(centres[late], values[late], clip_on=False, **CROSS)
     axes.set(xlabel="Slot", xticks=slots)
     axes.grid(axis="y")
     return any_late

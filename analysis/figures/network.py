@@ -10,7 +10,7 @@ from matplotlib.lines import Line2D
 from numpy.typing import NDArray
 
 from analysis.figures.canvas import WIDTH_IN, Entries, Plate, World, leading, legend, name_panels, panels
-from analysis.figures.style import ACTIVITY_COLOURS, FAINT, INK
+from analysis.figures.style import ACTIVITY_COLOURS, BACKING, FAINT, INK
 from analysis.reading import snapshots
 from analysis.reading.run import Run
 from analysis.tables.section import number
@@ -20,6 +20,7 @@ _MOST_LABELLED = 20
 _MOST_ARROWS = 60
 _LEAST_FLOW = 0.01  # of the largest
 _BEND = 0.12
+_MIDDLE = 6
 _UPLOADING = ACTIVITY_COLOURS["Uplink"]
 
 Points = NDArray[np.float64]
@@ -45,19 +46,23 @@ def range_graph(world: World) -> Plate | None:
     spans = [g.first.measured[:_MEAN_SLOTS] if averaged else range(slot, slot + 1) for g in groups]
     layouts = [_layout(group.first, slot, span) for group, span in zip(groups, spans, strict=True)]
 
-    low, high = _frame(np.concatenate([points for layout in layouts for points in layout[:2]]))
-    across = 2 if crowded or len(groups) <= 6 else 3
+    points = [
+        part for one in layouts for part in (one.uavs, one.devices, _arcs(one.uavs, one.flows)[_MIDDLE])
+    ]
+    low, high = _frame(np.concatenate(points))
+    slope = (high - low)[1] / (high - low)[0]
+    across = 1 if slope < 0.4 else 2 if len(groups) <= 6 else 3
     width_in = WIDTH_IN / min(across, len(groups)) - 0.6
-    height_in = min(width_in * (high - low)[1] / (high - low)[0], 5.5 if crowded else 3.2)
-    figure, axes = panels(len(groups), height_in + 0.7, across)
+    height_in = min(width_in * slope, 5.5 if crowded else 3.2)
+    figure, axes = panels(len(groups), height_in + 0.8, across)
+    figure.set_layout_engine("compressed")
     largest = max((layout.flows["mbit"].max() for layout in layouts if len(layout.flows)), default=0.0)
-    widest = 1.8 if crowded else 3.2
+    widest = 1.5 if crowded else 2.2
     for panel, group, layout in zip(axes, groups, layouts, strict=True):
         _draw_flows(panel, layout, world.look(group).colour, largest, widest)
         _draw_nodes(panel, layout, crowded)
-        panel.set(
-            xlim=(low[0], high[0]), ylim=(low[1], high[1]), aspect="equal", xlabel="x (m)", ylabel="y (m)"
-        )
+        panel.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), aspect="equal")
+        panel.set(xlabel="x (m)", ylabel="y (m)")
         panel.locator_params(nbins=5)
     name_panels(axes, groups)
     legend(figure, _entries(layouts, largest, widest))
@@ -96,8 +101,18 @@ def _frame(points: Points) -> tuple[Points, Points]:
     """Corners around the points, with a margin, and never a thin strip."""
     low, high = points.min(axis=0), points.max(axis=0)
     size = max((high - low).max(), 1.0)
-    half = np.maximum((high - low) / 2 + 0.09 * size, [0.5 * size, 0.25 * size])
+    half = np.maximum((high - low) / 2 + 0.07 * size, [0.3 * size, 0.1 * size])
     return (low + high) / 2 - half, (low + high) / 2 + half
+
+
+def _arcs(uavs: Points, flows: pd.DataFrame) -> Points:
+    """Points × flows × (x, y) of parabolas, which keep opposite and collinear flows apart."""
+    start = uavs[flows["source"]]
+    step = uavs[flows["target"]] - start
+    aside = _BEND * np.column_stack([step[:, 1], -step[:, 0]])
+    along = np.linspace(0, 1, 2 * _MIDDLE + 1)[:, None, None]
+    arcs: Points = start + along * step + 4 * along * (1 - along) * aside
+    return arcs
 
 
 def _draw_flows(axes: Axes, layout: _Layout, colour: str, largest: float, widest: float) -> None:
@@ -107,19 +122,16 @@ def _draw_flows(axes: Axes, layout: _Layout, colour: str, largest: float, widest
     flows = layout.flows[layout.flows["mbit"] >= _LEAST_FLOW * largest]
     if flows.empty:
         return
-    start, end = layout.uavs[flows["source"]], layout.uavs[flows["target"]]
-    step = end - start
-    aside = _BEND * np.column_stack([step[:, 1], -step[:, 0]])
-    along = np.linspace(0, 1, 13)[:, None, None]
-    arcs = start + along * step + 4 * along * (1 - along) * aside
+    arcs = _arcs(layout.uavs, flows)
     widths = widest * flows["mbit"].to_numpy() / largest
     axes.add_collection(
         LineCollection(list(arcs.swapaxes(0, 1)), colors=colour, linewidths=widths, alpha=0.75)
     )
     if len(flows) <= _MOST_ARROWS:
         # A triangle whose first corner points along the arc, at its middle.
-        for middle, angle, width in zip(arcs[6], np.degrees(np.arctan2(*step.T[::-1])), widths, strict=True):
-            axes.plot(*middle, marker=(3, 0, angle - 90), markersize=3.5 + 1.6 * width, color=colour, mew=0)
+        angles = np.degrees(np.arctan2(*(arcs[-1] - arcs[0]).T[::-1]))
+        for middle, angle, width in zip(arcs[_MIDDLE], angles, widths, strict=True):
+            axes.plot(*middle, marker=(3, 0, angle - 90), markersize=3 + 1.5 * width, color=colour, mew=0)
 
 
 def _draw_nodes(axes: Axes, layout: _Layout, crowded: bool) -> None:
@@ -129,14 +141,14 @@ def _draw_nodes(axes: Axes, layout: _Layout, crowded: bool) -> None:
         layout.devices[:, 0], layout.devices[:, 1], size, colours, marker="s", linewidths=0, zorder=4
     )
     # Devices may stand right under their UAV, where its disc would hide them.
-    hollow = len(layout.devices) > 0 and len(layout.uavs) > 1
+    hollow = len(layout.devices) > 0
     face = "none" if hollow else "white"
     x, y = layout.uavs.T
     axes.scatter(x, y, 22 if crowded else 130, facecolors=face, edgecolors=INK, linewidths=0.7, zorder=3)
     for uav, place in enumerate([] if crowded else layout.uavs):
         offset = (9, 9) if hollow else (0, 0)
         label = axes.annotate(str(uav), tuple(place), offset, textcoords="offset points", in_layout=False)
-        label.set(ha="center", va="center_baseline", fontsize=7, zorder=5)
+        label.set(ha="center", va="center_baseline", fontsize=7, zorder=5, bbox=BACKING if hollow else None)
 
 
 def _entries(layouts: list[_Layout], largest: float, widest: float) -> Entries:

@@ -8,13 +8,22 @@ from typing import Any, NamedTuple
 
 import matplotlib.style
 
-INK = "#333333"
+INK = "#111111"
 FAINT = "#BBBBBB"
+BACKING = {"facecolor": "white", "edgecolor": "none", "pad": 0.6}  # keeps a label legible over lines
+CROSS: dict[str, Any] = {
+    "marker": "X",
+    "color": INK,
+    "mec": "white",
+    "mew": 0.5,
+    "ms": 5.5,
+    "linestyle": "none",
+}
 
-# Okabe and Ito's eight, with a darker yellow for thin lines, then three of Paul Tol's muted scheme.
+# Okabe and Ito's eight, with a darker yellow and a softer black, then three after Paul Tol's muted scheme.
 _COLOURS = (
-    *("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9", "#000000", "#DDCC77"),
-    *("#332288", "#882255", "#888888"),
+    *("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9", "#4D4D4D", "#DDCC77"),
+    *("#332288", "#882255", "#999999"),
 )
 _MARKERS = "os^vDP*X<>h"
 _DASHES = ("-", "--", "-.", ":")
@@ -36,6 +45,8 @@ ACTIVITY_COLOURS = {
 
 _SETTINGS = {
     "font.size": 8,
+    "figure.constrained_layout.h_pad": 0.06,
+    "figure.constrained_layout.w_pad": 0.06,
     "axes.titlesize": 8,
     "axes.spines.top": False,
     "axes.spines.right": False,

@@ -7,10 +7,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from analysis.figures.canvas import Entries, Plate, legend, panels
+from analysis.figures.canvas import Entries, Plate, legend, panels, scale_for
 from analysis.figures.style import Look, plain
 from analysis.reading.groups import Group
-from analysis.reading.settings import Value, Values, describe, gather, short_key, show
+from analysis.reading.settings import Value, Values, describe, short_key, show
 from analysis.tables.intervals import estimate
 from analysis.tables.quantities import QUANTITIES
 
@@ -18,8 +18,6 @@ _METRICS = (
     *("energy_weighted_j", "energy_total_j", "violation_rate", "latency_s", "lost_share", "energy_gap"),
     *("rate_bps", "rate_ratio"),
 )
-_LOG_SPAN = 30
-_MOST_TICKS = 6
 
 
 class Sweep(NamedTuple):
@@ -53,7 +51,7 @@ def over_key(sweep: Sweep, looks: Mapping[str, Look]) -> Plate | None:
     metrics = [name for name in _METRICS if any(group.metric(name).notna().all() for group in groups)]
     if not metrics:
         return None
-    values = list(gather((value for curve in sweep.curves.values() for value in curve), lambda value: value))
+    values = list(dict.fromkeys(value for curve in sweep.curves.values() for value in curve))
     numeric = all(isinstance(value, int | float) and not isinstance(value, bool) for value in values)
     places = {value: float(value or 0) if numeric else place for place, value in enumerate(values)}
     figure, axes = panels(len(metrics), 2.1 if numeric else 2.6)
@@ -72,6 +70,8 @@ def over_key(sweep: Sweep, looks: Mapping[str, Look]) -> Plate | None:
             panel.errorbar([places[value] + shift for value in points], mean, spread, elinewidth=0.8, **line)
         entries.append((Line2D([], [], **line), name))
     for panel, metric in zip(axes, metrics, strict=True):
+        if panel is not axes[0]:
+            panel.sharex(axes[0])
         panel.set(xlabel=plain(short_key(sweep.key)), ylabel=QUANTITIES[metric].heading)
         if not panel.dataLim.intervaly.any():
             panel.set_ylim(-0.05, 1)
@@ -88,7 +88,9 @@ def _scale(axes: Axes, places: Mapping[Value, float], numeric: bool) -> None:
         crowded = len(labels) * max(map(len, labels)) > 24
         axes.set_xticks(ticks, labels, rotation=90 if crowded else 0)
         axes.set_xlim(-0.5, len(ticks) - 0.5)
-    elif 0 < _LOG_SPAN * min(ticks) < max(ticks):
+    elif scale_for(min(ticks), max(ticks)) == "log":
         axes.set_xscale("log")
+    elif np.diff(sorted(ticks)).min() >= np.ptp(ticks) * max(len(show(value)) + 1 for value in places) / 22:
+        axes.set_xticks(ticks, [show(value) for value in places])  # the values themselves, as they fit
     else:
-        axes.locator_params(axis="x", nbins=_MOST_TICKS - 1, integer=all(tick % 1 == 0 for tick in ticks))
+        axes.locator_params(axis="x", nbins=4, integer=all(tick % 1 == 0 for tick in ticks))

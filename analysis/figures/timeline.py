@@ -10,7 +10,7 @@ from matplotlib.collections import PolyCollection
 from matplotlib.lines import Line2D
 
 from analysis.figures.canvas import Plate, World, activity_entries, leading, legend, name_panels, panels
-from analysis.figures.style import ACTIVITY_COLOURS, INK
+from analysis.figures.style import ACTIVITY_COLOURS, CROSS
 from analysis.reading.run import Run
 from analysis.reading.settings import gather
 from analysis.reading.snapshots import example_slot
@@ -49,7 +49,7 @@ def timeline(world: World) -> Plate | None:
     everything = [span for of_group in spans for span in of_group]
     rows = sorted({span.row for span in everything})
 
-    figure, axes = panels(len(groups), 0.7 + max(1.3, 0.26 * len(rows)), across=2)
+    figure, axes = panels(len(groups), 0.7 + max(1.3, 0.26 * len(rows)))
     for panel, of_group in zip(axes, spans, strict=True):
         _draw(panel, rows, of_group)
         panel.set(xlim=(0, 1.03 * max(span.end_s for span in everything) or 1), xlabel="Time in the slot (s)")
@@ -59,7 +59,7 @@ def timeline(world: World) -> Plate | None:
         [name for name in ("WPT", "Uplink", "Waiting", "Sending", "Computing") if name in activities]
     )
     if "Lost" in activities:
-        entries.append((Line2D([], [], color=INK, marker="x", linestyle="none"), "Lost"))
+        entries.append((Line2D([], [], **CROSS), "Lost"))
     legend(figure, entries)
 
     caption = f"Slot {slot:,}."
@@ -106,7 +106,7 @@ def _draw(axes: Axes, rows: list[tuple[int, str]], spans: list[_Span]) -> None:
             top = rows.index(row) + height * (lanes.index(span.lane) - len(lanes) / 2)
             bottom = top + 0.88 * height
             if span.activity == "Lost":
-                axes.plot(span.end_s, (top + bottom) / 2, "x", color=INK)
+                axes.plot(span.end_s, (top + bottom) / 2, **CROSS)
                 continue
             boxes.append(
                 [(span.start_s, top), (span.end_s, top), (span.end_s, bottom), (span.start_s, bottom)]

@@ -1,5 +1,7 @@
 """UAV by UAV, a panel for each controller: where the energy goes, and what the batteries hold."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import pandas as pd
 
@@ -9,17 +11,24 @@ from analysis.figures.style import ACTIVITY_COLOURS
 from analysis.reading.run import Run
 from analysis.reading.table import thinned
 
-_CAUSES = {"compute_j": "Computing", "link_j": "Sending", "wpt_j": "WPT", "flight_j": "Flight"}
+_CAUSES = {"compute_j": "Computing", "link_j": "Sending", "wpt_j": "WPT"}
 _MOST_SEPARATE_BARS = 30
 
 
-def energy_by_cause(world: World) -> Plate | None:
+def energy_with_flight(world: World) -> Plate | None:
+    """A figure of its own, because flight dwarfs the other causes."""
+    return (
+        energy_by_cause(world, _CAUSES | {"flight_j": "Flight"}) if world.having("uavs", "flight_j") else None
+    )
+
+
+def energy_by_cause(world: World, causes: Mapping[str, str] = _CAUSES) -> Plate | None:
     groups, which = leading(
         [group for group in world.groups if group.first.measured and group.first.tables["uavs"]]
     )
-    energies = [_mean_energies(group.first) for group in groups]
+    energies = [_mean_energies(group.first, causes) for group in groups]
     highest = max((energy.sum(axis=1).max() for energy in energies if len(energy)), default=0)
-    if not highest > 0:
+    if not highest > 0 or energies[0].size == 1:  # a single number needs no figure
         return None
     figure, axes = panels(len(groups), 2.0, across=3 if len(energies[0]) <= _MOST_SEPARATE_BARS else 2)
     for panel, energy in zip(axes, energies, strict=True):
@@ -44,10 +53,10 @@ def energy_by_cause(world: World) -> Plate | None:
     return Plate(figure, f"Joules really spent, as a mean over the measured slots.{hidden}{which}")
 
 
-def _mean_energies(run: Run) -> pd.DataFrame:
+def _mean_energies(run: Run, causes: Mapping[str, str]) -> pd.DataFrame:
     table = run.tables["uavs"]
-    sums = table.sums([column for column in _CAUSES if column in table], ["uav"], run.measured)
-    return sums.rename(columns=_CAUSES) / len(run.measured)
+    sums = table.sums([column for column in causes if column in table], ["uav"], run.measured)
+    return sums.rename(columns=causes) / len(run.measured)
 
 
 def batteries(world: World) -> Plate | None:

@@ -126,7 +126,7 @@ def test_a_varied_key_gives_a_curve_and_details_at_its_ends(tmp_path):
 
 
 def test_online_curves_are_moving_averages_that_skip_undefined_slots(tmp_path):
-    slot = np.arange(400)
+    slot = np.arange(200)
     write_swarm(tmp_path, "drcom", energy=slot)
     bound = np.where(slot % 4 == 0, 0.0, 8.0)
     add_columns(
@@ -135,8 +135,8 @@ def test_online_curves_are_moving_averages_that_skip_undefined_slots(tmp_path):
     ratio, loss = (
         one_figure(tmp_path, name).axes[0].lines[0].get_xydata() for name in ("rate-ratio", "loss")
     )
-    assert ratio[-1].tolist() == [399, 100 * (1 + 2 + 3) / 3 / 8]
-    assert loss[-1].tolist() == [399, (397 + 399) / 2]
+    assert ratio[-1].tolist() == [199, 100 * (1 + 2 + 3) / 3 / 8]
+    assert loss[-1].tolist() == [199, (197 + 199) / 2]
 
 
 def test_batteries_backlogs_and_losses_follow_their_tables(tmp_path):

@@ -29,8 +29,8 @@ class _Routes(NamedTuple):
     link_j_per_bit: Floats
 
 
-def drift_plus_penalty(seen: SwarmObservation, aim_s: float, queueing: str) -> Floats:
-    """The split for the highest V whose forecast latency is at most `aim_s`, or else for the lowest V."""
+def drift_plus_penalty(seen: SwarmObservation, aim_s: float, queueing: str) -> tuple[Floats, float]:
+    """The split for the highest V that is forecast to meet `aim_s`, or else the lowest, and its forecast."""
     source, target = np.divmod(np.flatnonzero(seen.in_range), len(seen.task_bits))
     waits = queueing != "none"
     link_s_per_bit = seen.link_s_per_bit[source, target]
@@ -38,11 +38,11 @@ def drift_plus_penalty(seen: SwarmObservation, aim_s: float, queueing: str) -> F
     routes = np.array([source, target, link_s_per_bit, link_wait_s, seen.link_j_per_bit[source, target]])
     wait_s = waits * seen.backlog_bits / seen.cpu_bits_per_s
     uavs = np.array([seen.task_bits, 1 / seen.cpu_bits_per_s, seen.cpu_j_per_bit, wait_s])
-    flows = _search(uavs, routes, ("none", "fifo", "shared").index(queueing), seen.slot_s, aim_s)
+    flows, forecast_s = _search(uavs, routes, ("none", "fifo", "shared").index(queueing), seen.slot_s, aim_s)
     flows[(source == target) & (np.bincount(source, flows)[source] == 0)] = 1.0
     split = np.zeros(seen.in_range.shape)
     split[source, target] = flows / np.bincount(source, flows)[source]
-    return split
+    return split, forecast_s
 
 
 @kernel
@@ -96,17 +96,20 @@ def _forecast_s(uavs: Floats, routes: _Routes, discipline: int, slot_s: float, f
 
 
 @entry(MATRIX, MATRIX, INTEGER, FLOAT, FLOAT)
-def _search(uavs: Floats, table: Floats, discipline: int, slot_s: float, aim_s: float) -> Floats:
+def _search(
+    uavs: Floats, table: Floats, discipline: int, slot_s: float, aim_s: float
+) -> tuple[Floats, float]:
     first = np.searchsorted(table[0], np.arange(uavs.shape[1] + 1.0))
     routes = _Routes(first, table[1].astype(np.int64), table[2], table[3], table[4])
     flows, load, unit = np.zeros(table.shape[1]), np.zeros(uavs.shape[1]), uavs[1].sum() / uavs[2].sum()
-    low, high, best = LEAST_LOG_V, MOST_LOG_V, flows
+    low, high, best = LEAST_LOG_V, MOST_LOG_V, (flows, 0.0)
     for attempt in range(HALVINGS + 1):
         log_v = (low + high) / 2 if attempt else low
         for _ in range(SWEEPS):
             _improve(uavs, routes, discipline, unit * np.exp(log_v), flows, load)
-        if _forecast_s(uavs, routes, discipline, slot_s, flows) <= aim_s or not attempt:
-            low, best = log_v, flows.copy()
+        forecast_s = _forecast_s(uavs, routes, discipline, slot_s, flows)
+        if forecast_s <= aim_s or not attempt:
+            low, best = log_v, (flows.copy(), forecast_s)
         else:
             high = log_v
     return best

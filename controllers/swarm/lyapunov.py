@@ -34,6 +34,8 @@ class Lyapunov(SwarmController):
 
     def start(self) -> None:
         self._lateness = 0.0
+        self._hopeless: set[int] = set()
+        """Open slots that were forecast to be late with nothing ahead of them: no aim would have helped."""
 
     def decide(self, seen: SwarmObservation) -> Floats:
         from controllers.swarm.drift import drift_plus_penalty  # numba is slow to import
@@ -41,9 +43,14 @@ class Lyapunov(SwarmController):
         if not seen.task_bits.any():
             return np.eye(len(seen.task_bits))
         aim_s = seen.latency_limit_s * math.exp(-self.options.margin - self._lateness)
-        return drift_plus_penalty(seen, aim_s, self.scenario.queueing)
+        split, forecast_s = drift_plus_penalty(seen, aim_s, self.scenario.queueing)
+        if forecast_s > seen.latency_limit_s and not seen.backlog_bits.any():
+            self._hopeless.add(seen.slot)
+        return split
 
     def review(self, outcome: Outcome) -> None:
-        if outcome.task_bits and outcome.feasible and not outcome.lost_bits:  # else no aim would have helped
+        if outcome.slot in self._hopeless:
+            self._hopeless.remove(outcome.slot)
+        elif outcome.task_bits and outcome.feasible and not outcome.lost_bits:
             lateness = self._lateness + self.options.step * (outcome.violated - self.options.late_share)
             self._lateness = min(max(lateness, 0.0), LARGEST_MARGIN)

@@ -127,7 +127,7 @@ def uploading_share(world: World) -> float | None:
     if not world.scenario.devices:
         return None
     slots = int(np.clip(SAMPLE_DEVICES // world.scenario.devices.count, 1, min(world.scenario.slots, 100)))
-    gains = []
+    gains: list[bool] = []
     for _ in range(slots):
         gains += map(_uploading_gains, world.cells_seen)
         local = [CellDecision(0.0 * seen.gain, 1.0, 0.0 * seen.gain) for seen in world.cells_seen]

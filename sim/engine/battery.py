@@ -13,6 +13,7 @@ class Battery:
         """`draw` is called again by this time, so an alarm beyond it would only clutter the event queue."""
         self._clock, self._alarm, self._alarm_is_set = clock, Alarm(clock), False
         self._charge_j, self._since_s, self._power_w = charge_j, 0.0, 0.0
+        self._empty = False
         clock.process(self._watch(on_empty))
 
     @property
@@ -21,6 +22,8 @@ class Battery:
 
     def draw(self, more_w: float) -> None:
         """Change the power drawn from now on."""
+        if self._empty:
+            return
         self._charge_j, self._since_s = self.charge_j, self._clock.now
         self._power_w = max(0.0, self._power_w + more_w)
         if self._alarm_is_set:
@@ -31,5 +34,5 @@ class Battery:
 
     def _watch(self, on_empty: Callable[[], None]) -> Process:
         yield self._alarm
-        self._charge_j, self._alarm, self._alarm_is_set = 0.0, Alarm(self._clock), False
+        self._charge_j, self._empty = 0.0, True
         on_empty()

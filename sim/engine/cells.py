@@ -132,14 +132,22 @@ class CellTier:
         uploaded = uplink_bps * (sent / np.maximum(self._airtime, 1e-300) * slot_s)
         bits = physics.local_rate_bps(self._all, self._offloaded, harvested) * working_s + uploaded
         self._account.cells = CellEntry(
-            *(np.array(self._wpt_share), self._uncovered, self._uav, self._gain, self._all.weight),
-            *(self._offloaded, sent, np.where(sent * self._offloaded > 0, sent_at_s, nan)),
-            *(self._harvest_w * harvested * slot_s, bits, uploaded),
+            wpt_share=np.array(self._wpt_share),
+            uncovered=self._uncovered,
+            uav=self._uav,
+            gain=self._gain,
+            weight=self._all.weight,
+            offloaded=self._offloaded,
+            airtime_share=sent,
+            uplink_start_s=np.where(sent * self._offloaded > 0, sent_at_s, nan),
+            harvested_j=self._harvest_w * harvested * slot_s,
+            bits=bits,
+            uploaded_bits=uploaded,
         )
 
         cell, cells = self._uav + 1, len(self._channels) + 1
         waited = uploaded * np.fmax(end_s - sent_at_s - sent * slot_s, 0.0)
-        total = np.bincount(cell, uploaded, cells)[1:]
+        total = np.bincount(cell, uploaded, cells)[1:].astype(float)
         return Uploads(total, np.bincount(cell, waited, cells)[1:] / np.maximum(total, 1e-300))
 
     def _end_phase(self, uav: int, phase: Piece) -> None:

@@ -1,9 +1,13 @@
 """What is written down about each slot, and the ledger that closes slots once their work has ended."""
 
 from dataclasses import dataclass, field
+from struct import Struct
 from typing import NamedTuple
 
 from sim.arrays import Bools, Floats, Ints
+
+LOG = Struct("6d")
+"""A piece's start, end and busy time on its link, and then on its CPU. Packing is the quickest way to an array."""
 
 
 class Uploads(NamedTuple):
@@ -29,8 +33,8 @@ class SwarmEntry(NamedTuple):
     target: Ints
     bits: Floats
     link_w: Floats
-    log: Floats
-    """(pieces, 6) The link's start, end and busy time, and then the CPU's."""
+    log: bytearray
+    """A `LOG` for each piece."""
     losses: list[tuple[int, str, float]]
     """Piece, cause and time."""
 

@@ -1,8 +1,8 @@
 """The swarm tier: each UAV's process cuts its task into pieces, which pass a link and a CPU."""
 
 from collections.abc import Collection, Iterable
+from itertools import count, repeat
 from math import nan
-from struct import Struct
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from sim.control.checks import Shares
 from sim.engine.clock import Alarm, Clock, Process
 from sim.engine.fleet import Fleet
 from sim.engine.graph import RangeGraph
-from sim.engine.ledger import Account, Ledger, SwarmEntry, Uploads
+from sim.engine.ledger import LOG, Account, Ledger, SwarmEntry, Uploads
 from sim.engine.server import Piece, Pool, Queue, Server, SharedPool
 from sim.physics.swarm import per_bit, route_bits_per_s
 from sim.scenario import Scenario
@@ -25,8 +25,6 @@ DISCIPLINES: dict[str, tuple[type[Server], type[Server]]] = {
 }
 """Of a link and of a CPU."""
 
-_LOG = Struct("6d")  # writes a row of an array three times as fast as NumPy's assignment does
-
 
 class Uav:
     """A UAV's computer: its CPU, and the links that it has sent over."""
@@ -34,7 +32,7 @@ class Uav:
     def __init__(self, cpu: Server, bits_per_s: float, j_per_bit: float, alarm: Alarm) -> None:
         self.cpu, self.alarm = cpu, alarm
         self.links: dict[int, Server] = {}
-        self.outbox: list[tuple[int, Piece]] = []
+        self.outbox: Iterable[tuple[int, Piece]] = ()
         self._s_per_bit, self._power_w = 1 / bits_per_s, j_per_bit * bits_per_s
 
     def compute(self, piece: Piece) -> None:
@@ -57,8 +55,7 @@ class SwarmTier:
         neighbours = dict(graph.network.adjacency())
         for index in range(len(self._uavs)):
             clock.process(self._send(index, neighbours[index]))
-        count = len(self._uavs)
-        self._idle = sealed(np.zeros(count)), sealed(np.zeros((count, count)))
+        self._idle = sealed(np.zeros(len(self._uavs))), sealed(np.zeros((len(self._uavs),) * 2))
 
     def rewire(self, account: Account, failed_links: Collection[tuple[int, int]]) -> None:
         """Follow the range graph. On a link that leaves it, only the piece under way goes on."""
@@ -110,35 +107,35 @@ class SwarmTier:
         if not bits.all():
             source, target, bits = source[bits > 0], target[bits > 0], bits[bits > 0]
         sent = len(bits)
-        for uav, doomed_bits, _ in self._doomed:
-            source, target, bits = (
-                np.append(source, uav),
-                np.append(target, uav),
-                np.append(bits, doomed_bits),
-            )
+        for index, doomed_bits, _ in self._doomed:
+            source, target = np.append(source, index), np.append(target, index)
+            bits = np.append(bits, doomed_bits)
         s_per_bit = self._swarm.link_s_per_bit[source, target]
         link_w = self._swarm.link_j_per_bit[source, target] / (s_per_bit + (source == target))
         account.unsettled += len(bits)
         account.swarm = SwarmEntry(
-            *(self._created_bits, self._seen.backlog_bits, self._reach_bits_per_s),
-            *(self._uploads, self._upload_share),
-            *(bool(self._doomed), source, target, bits, link_w, np.empty((len(bits), 6)), []),
+            task_bits=self._created_bits,
+            backlog_bits=self._seen.backlog_bits,
+            reach_bits_per_s=self._reach_bits_per_s,
+            uploads=self._uploads,
+            upload_share=self._upload_share,
+            doomed=bool(self._doomed),
+            source=source,
+            target=target,
+            bits=bits,
+            link_w=link_w,
+            log=bytearray(LOG.size * len(bits)),
+            losses=[],
         )
 
-        now = self._clock.now
+        now, start = self._clock.now, 0
         pieces = list(
-            map(
-                Piece,
-                [account] * len(bits),
-                range(len(bits)),
-                *map(np.ndarray.tolist, (bits, s_per_bit, link_w)),
-            )
+            map(Piece, repeat(account), count(), bits.tolist(), s_per_bit.tolist(), link_w.tolist())
         )
-        routed = list(zip(target.tolist(), pieces, strict=True))
-        start = 0
+        targets = target.tolist()
         for uav, end in zip(self._uavs, np.bincount(source[:sent]).cumsum().tolist(), strict=False):
             if end > start:
-                uav.outbox, start = routed[start:end], end
+                uav.outbox, start = zip(targets[start:end], pieces[start:end], strict=True), end
                 self._clock.set(uav.alarm, now)
         for piece, (*_, cause) in zip(pieces[sent:], self._doomed, strict=True):
             piece.log = (now, now, 0.0)
@@ -187,7 +184,7 @@ class SwarmTier:
 
     def _finish(self, piece: Piece) -> None:
         account = piece.account
-        _LOG.pack_into(account.swarm.log, piece.index * 48, *piece.log)  # type: ignore[union-attr]
+        LOG.pack_into(account.swarm.log, piece.index * LOG.size, *piece.log)  # type: ignore[union-attr]
         self._ledger.settle(account)
 
     def _lose(self, pieces: Iterable[Piece], cause: str) -> None:

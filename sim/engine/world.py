@@ -154,8 +154,9 @@ class World:
         self._changed.add(kind)
         if kind == "uav":
             self._fleet.switch(node, uav_cause)
-            for tier in filter(None, (self._swarm, self._cells)):
-                tier.stop_uav(node, uav_cause)
+            for tier in (self._swarm, self._cells):
+                if tier:
+                    tier.stop_uav(node, uav_cause)
         elif kind == "link" and self._swarm:
             self._swarm.stop_link(node, peer)
         elif self._cells:

@@ -4,6 +4,8 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
 from controllers.cell import features
 from controllers.cell.network import Network
 from controllers.cell.options import DrcomOptions
@@ -12,6 +14,17 @@ from sim.control import CellController, CellObservation, Learner
 from sim.errors import InputError
 from sim.optimum.candidates import best_flips, best_prefix
 from sim.optimum.shares import best_time_shares
+from sim.scenario import Scenario
+
+
+def _is_one_fixed_cell(scenario: Scenario) -> bool:
+    """Whether every observation has all the devices, with weights that never change."""
+    at_random = scenario.random_events
+    if at_random and (at_random.devices or at_random.weights):
+        return False
+    if any(event.kind in ("device_off", "weights") for event in scenario.events):
+        return False
+    return scenario.uavs.count == 1 and scenario.devices is not None and scenario.devices.range_m is None
 
 
 class Drcom(CellController, Learner):
@@ -27,7 +40,7 @@ class Drcom(CellController, Learner):
     def start(self) -> None:
         scenario, devices = self.scenario, self.scenario.devices
         assert devices is not None
-        fixed = scenario.uavs.count == 1 and not scenario.changing and devices.range_m is None
+        fixed = _is_one_fixed_cell(scenario)
         self._members = devices.count if fixed else None
         self._features = features.whole_cell if fixed else features.each_device
         inputs, outputs = (devices.count, devices.count) if fixed else (features.DEVICE_FEATURES, 1)
@@ -66,11 +79,16 @@ class Drcom(CellController, Learner):
         }
 
     def weights(self) -> Columns:
-        return {name: array.copy() for name, array in self._network.weights.items()}
+        return {name: layer.copy() for name, layer in self._named_layers().items()}
 
     def load(self, weights: Columns) -> None:
-        own = self._network.weights
-        if {name: array.shape for name, array in weights.items()} != {n: a.shape for n, a in own.items()}:
+        own = self._named_layers()
+        if weights.keys() != own.keys() or any(weights[name].shape != own[name].shape for name in own):
             raise InputError("drcom: the policy's layers do not fit this network. Train it on this scenario.")
-        for name, array in own.items():
-            array[...] = weights[name]
+        if not all(np.isfinite(layer).all() for layer in weights.values()):
+            raise InputError("drcom: the policy holds weights that are not finite. Train it again.")
+        for name, layer in own.items():
+            layer[...] = weights[name]
+
+    def _named_layers(self) -> Columns:
+        return {f"layer{k}": layer for k, layer in enumerate(self._network.layers)}

@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from analysis.figures.canvas import LINE_IN, Plate, World, legend, mark, panels
+from analysis.figures.canvas import LINE_IN, Floats, Plate, World, legend, mark, panels, whiskers
 from analysis.figures.style import BACKING, INK, plain
 from analysis.reading.groups import Runs
 from analysis.tables.common_slots import common_slots
@@ -24,6 +24,8 @@ def energy(world: World) -> Plate | None:
 
 
 def common_energy(world: World) -> Plate | None:
+    if len(world.groups) < 2:
+        return None
     frame = common_slots(_runs(world))
     if len(frame) < 2 or not (figure := _bars(world, frame, _ENERGY)):
         return None
@@ -75,30 +77,35 @@ def _bars(world: World, frame: pd.DataFrame, columns: Sequence[str]) -> Figure |
     """A panel for each of `columns`, if any row has the first of them."""
     if not _has(frame, columns[0]):
         return None
-    colours = {group.name: world.look(group).colour for group in world.groups}
-    names = [plain(name, 26) for name in frame["name"]]
-    row_in = 0.1 + LINE_IN * max(name.count("\n") + 1 for name in names)
-    figure, axes = panels(len(columns), 0.7 + row_in * len(names))
+    looks = {group.name: world.look(group) for group in world.groups}
+    names = [plain(name, 28) for name in frame["name"]]
+    # The vertical axis is in inches, so that each row is as high as its own name.
+    heights_in = np.array([0.1 + LINE_IN * (name.count("\n") + 1) for name in names])
+    rows = heights_in.cumsum() - heights_in / 2
+    figure, axes = panels(len(columns), 0.7 + heights_in.sum())
     for panel, column in zip(axes, columns, strict=True):
-        values = frame.reindex(columns=[column, f"{column}_ci"])
-        _panel(panel, values, QUANTITIES[column], [colours[name] for name in frame["name"]])
-        panel.set_yticks(range(len(names)), names if panel is axes[0] else [])
+        quantity = QUANTITIES[column]
+        means, cis = frame.reindex(columns=[column, f"{column}_ci"]).to_numpy(float).T * quantity.scale
+        for row, mean, name in zip(rows, np.nan_to_num(means), frame["name"], strict=True):
+            panel.barh(row, mean, height=0.17, **looks[name].bar)
+        _annotate(panel, rows, means, cis, quantity)
+        panel.set_yticks(rows, names if panel is axes[0] else [])
+        panel.set(xlabel=quantity.heading, ylim=(heights_in.sum(), 0))
     return figure
 
 
-def _panel(axes: Axes, values: pd.DataFrame, quantity: Quantity, colours: Sequence[str]) -> None:
-    means, cis = values.to_numpy(float).T * quantity.scale
-    rows = np.arange(len(means))
-    axes.barh(rows, np.nan_to_num(means), height=0.65, color=colours)
+def _annotate(axes: Axes, rows: Floats, means: Floats, cis: Floats, quantity: Quantity) -> None:
+    """Add each bar's interval and value, and leave room for them."""
+    spread = whiskers(means, cis, quantity)
     if np.isfinite(cis).any():
-        axes.errorbar(means, rows, xerr=cis, fmt="none", ecolor="#777777", elinewidth=0.9, capsize=2)
-    ends = np.maximum(np.nan_to_num(means) + np.nan_to_num(cis), 0)
+        axes.errorbar(means, rows, xerr=spread, fmt="none", ecolor="#777777", elinewidth=0.9, capsize=2)
+    ends = np.maximum(np.nan_to_num(means) + np.nan_to_num(spread[1]), 0)
     for row, mean, end in zip(rows, means, ends, strict=True):
         label = axes.annotate(number(mean, quantity.digits), (end, row), (3, 0), textcoords="offset points")
         label.set(va="center", fontsize=7, color=INK, bbox=BACKING, in_layout=False)
     # A share of a millionth is rounding, and should not fill its panel.
     reach = max(ends.max(), 0.01 if quantity.unit.startswith("%") else 0) if ends.any() else 1.0
-    axes.set(xlim=(0, 1.4 * reach), ylim=(len(rows) - 0.5, -0.5), xlabel=quantity.heading)
+    axes.set_xlim(0, 1.4 * reach)
     axes.locator_params(axis="x", nbins=4)
     if quantity.unit.startswith("%") and 70 < reach < 110:
         axes.set_xticks([0, 50, 100])

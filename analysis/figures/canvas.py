@@ -5,14 +5,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
+from numpy.typing import NDArray
 
 from analysis.figures.style import ACTIVITY_COLOURS, INK, Look, plain
 from analysis.reading.groups import Group
+from analysis.tables.quantities import Quantity
 
 WIDTH_IN = 7.0  # both columns of a journal's page
 LINE_IN = 0.15
@@ -20,6 +23,7 @@ _LEGEND_CHARACTERS = 108
 _MOST_PANELS = 12
 _LOG_SPAN = 30
 
+Floats = NDArray[np.float64]
 Entries = list[tuple[Artist, str]]
 
 
@@ -45,13 +49,17 @@ class World:
         return [(Line2D([], [], **self.look(group).line), group.name) for group in groups]
 
 
-def panels(count: int, height_in: float = 2.4, across: int = 3) -> tuple[Figure, list[Axes]]:
+def panels(
+    count: int, height_in: float = 2.4, across: int = 3, share_x: bool = False
+) -> tuple[Figure, list[Axes]]:
     """`count` panels in rows that are as even as can be. `height_in` is that of one row."""
     rows = math.ceil(count / across)
     columns = math.ceil(count / rows)
     figure = Figure(figsize=(WIDTH_IN, rows * height_in), layout="constrained")
     grid = figure.add_gridspec(rows, columns)
-    return figure, [figure.add_subplot(grid[place]) for place in range(count)]
+    first = figure.add_subplot(grid[0])
+    others = [figure.add_subplot(grid[place], sharex=first if share_x else None) for place in range(1, count)]
+    return figure, [first, *others]
 
 
 def leading(groups: Sequence[Group], most: int = _MOST_PANELS) -> tuple[Sequence[Group], str]:
@@ -71,7 +79,8 @@ def name_panels(axes: Sequence[Axes], groups: Sequence[Group]) -> None:
         panel.set_title(title)
     figure = axes[0].get_figure(root=True)
     assert figure is not None
-    _heighten(figure, grid.nrows * LINE_IN * max(title.count("\n") for title in titles))
+    rows = [titles[first : first + grid.ncols] for first in range(0, len(titles), grid.ncols)]
+    _heighten(figure, LINE_IN * sum(max(title.count("\n") for title in row) for row in rows))
 
 
 def legend(figure: Figure, entries: Entries) -> None:
@@ -95,6 +104,17 @@ def mark(axes: Axes, label: str, *, x: float | None = None, y: float | None = No
     line = axes.axvline(x) if x is not None else axes.axhline(y or 0)
     line.set(color=INK, linestyle=":", linewidth=1)
     return [(line, label)]
+
+
+def staggered(points: int, place: int, curves: int) -> tuple[int, int]:
+    """Which points of a curve get markers, so that curves which coincide can still be told apart."""
+    every = max(1, points // 6)
+    return every * place // curves, every
+
+
+def whiskers(means: Floats, cis: Floats, quantity: Quantity) -> Floats:
+    """How far each interval reaches down and up, as shown: never to a value that cannot be."""
+    return np.abs(np.clip([means - cis, means + cis], *quantity.bounds) - means)
 
 
 def scale_for(low: float, high: float) -> Literal["log", "linear"]:

@@ -6,7 +6,7 @@ from typing import TypeAlias
 import pandas as pd
 from matplotlib.axes import Axes
 
-from analysis.figures.canvas import Plate, World, legend, mark, panels, scale_for
+from analysis.figures.canvas import Plate, World, legend, mark, panels, scale_for, staggered
 from analysis.reading.groups import Group
 from analysis.reading.run import Run
 from analysis.reading.table import thinned
@@ -120,9 +120,7 @@ def _plate(
 def _draw(world: World, axes: Axes, curves: Curves, banded: bool) -> None:
     for place, (group, curve) in enumerate(curves.items()):
         look = world.look(group)
-        # Markers are staggered, so that curves which coincide can still be told apart.
-        every = max(1, len(curve) // 6)
-        axes.plot(curve["mean"], markevery=(every * place // len(curves), every), **look.line)
+        axes.plot(curve["mean"], markevery=staggered(len(curve), place, len(curves)), **look.line)
         if banded:
             axes.fill_between(curve.index, curve["low"], curve["high"], color=look.colour, alpha=0.18, lw=0)
     axes.locator_params(axis="x", nbins=5, integer=True)

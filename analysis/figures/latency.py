@@ -12,6 +12,7 @@ from analysis.tables.intervals import estimate
 from analysis.tables.section import number
 
 _FIRST_SLOTS = 5
+_MOST_SIDE_BY_SIDE = 6
 
 
 def distribution(world: World) -> Plate | None:
@@ -45,15 +46,13 @@ def first_slots(world: World) -> Plate | None:
     slots = max((group.first.measured for group in groups), key=len, default=range(0))[:_FIRST_SLOTS]
     if not any(group.first.column("latency_s", slots).notna().any() for group in groups):
         return None
-    figure, (energy, latency) = panels(
-        2, 2.4 if len(groups) <= 6 else 1.9, across=2 if len(groups) <= 6 else 1
-    )
-    late = [_slot_bars(world, groups, slots, axes, name) for axes, name in
-            ((energy, "energy_weighted_j"), (latency, "latency_s"))]  # fmt: skip
+    figure, (energy, latency) = panels(2) if len(groups) <= _MOST_SIDE_BY_SIDE else panels(2, 1.9, across=1)
+    any_late = _slot_bars(world, groups, slots, energy, "energy_weighted_j")
+    _slot_bars(world, groups, slots, latency, "latency_s")
     energy.set_ylabel("Weighted energy (J)")
     latency.set_ylabel("Latency (s)")
-    entries: Entries = [(Patch(color=world.look(group).colour), group.name) for group in groups]
-    if any(late):
+    entries: Entries = [(Patch(**world.look(group).bar), group.name) for group in groups]
+    if any_late:
         entries.append((Line2D([], [], **CROSS), "Violation"))
     legend(figure, entries + _limit(world, latency, "y"))
     return Plate(figure, f"The first {len(slots)} measured slots of seed {seed}.")
@@ -66,7 +65,7 @@ def _slot_bars(world: World, groups: list[Group], slots: range, axes: Axes, colu
         values = group.first.column(column, slots).fillna(0)
         late = (group.first.column("violated", slots) == 1).to_numpy()
         centres = values.index.to_numpy() - 0.4 + (place + 0.5) * width
-        axes.bar(centres, values, width, color=world.look(group).colour)
+        axes.bar(centres, values, width, **world.look(group).bar)
         if late.any():
             any_late = True
             axes.plot(centres[late], values[late], clip_on=False, **CROSS)

@@ -1,11 +1,10 @@
 """How policies fared on held-out slots while they trained."""
 
-import numpy as np
 import pandas as pd
 from matplotlib.ticker import EngFormatter
 
-from analysis.figures.canvas import Plate, World, legend, panels
-from analysis.tables.intervals import estimate
+from analysis.figures.canvas import Plate, World, legend, panels, staggered
+from analysis.reading.run import Run
 from analysis.tables.quantities import QUANTITIES
 
 _COLUMNS = ("reward", "energy_weighted_j", "energy_gap", "violation_rate")
@@ -13,29 +12,34 @@ _COLUMNS = ("reward", "energy_weighted_j", "energy_gap", "violation_rate")
 
 def learning_curves(world: World) -> Plate | None:
     """A curve per learner and per set of its options."""
-    by_seed = {
-        group: pd.concat([run.tables["learning"].read(["slots_seen", *_COLUMNS]) for run in group.runs])
-        for group in world.having("learning", "slots_seen")
-    }
+    by_seed = {group: pd.concat(map(_curve, group.runs)) for group in world.having("learning", "slots_seen")}
     columns = [name for name in _COLUMNS if any(rows[name].notna().any() for rows in by_seed.values())]
     if not columns:
         return None
-    figure, axes = panels(len(columns), 2.2)
+    figure, axes = panels(len(columns), 2.2, share_x=True)
     for panel, column in zip(axes, columns, strict=True):
         quantity = QUANTITIES[column]
         for place, (group, rows) in enumerate(by_seed.items()):
-            points = {seen: estimate(values) for seen, values in rows.groupby("slots_seen")[column]}
-            seen = np.array(list(points), dtype=float)
-            mean, ci = np.array(list(points.values())).T * quantity.scale
-            look, every = world.look(group), max(1, len(seen) // 8)
-            panel.plot(seen, mean, markevery=(every * place // len(by_seed), every), **look.line)
-            low, high = np.clip([mean - ci, mean + ci], *quantity.bounds)
-            panel.fill_between(seen, low, high, color=look.colour, alpha=0.15, lw=0)
+            seeds = (
+                rows.pivot(index="slots_seen", columns="seed", values=column).astype(float) * quantity.scale
+            )
+            mean, low, high = (of(axis=1, skipna=False) for of in (seeds.mean, seeds.min, seeds.max))
+            look = world.look(group)
+            panel.plot(mean, markevery=staggered(len(mean), place, len(by_seed)), **look.line)
+            panel.fill_between(seeds.index, low, high, color=look.colour, alpha=0.15, lw=0)
         panel.set(xlabel="Training experience (slots)", ylabel=quantity.heading)
         panel.xaxis.set_major_formatter(EngFormatter(sep=""))
         panel.locator_params(axis="x", nbins=5)
         panel.grid()
     legend(figure, world.entries(list(by_seed)))
-    return Plate(
-        figure, "Each policy on held-out slots during training. Bands are 95 % intervals over seeds."
+    caption = (
+        "Each policy on held-out slots during training. Bands reach from the lowest seed to the highest."
     )
+    if "energy_gap" in columns:
+        caption += " The gap is undefined while a policy misses over 5 % of the feasible slots."
+    return Plate(figure, caption)
+
+
+def _curve(run: Run) -> pd.DataFrame:
+    rows = run.tables["learning"].read(["slots_seen", *_COLUMNS])
+    return rows.drop_duplicates("slots_seen", keep="last").assign(seed=run.record.seed)

@@ -9,7 +9,17 @@ from matplotlib.collections import LineCollection
 from matplotlib.lines import Line2D
 from numpy.typing import NDArray
 
-from analysis.figures.canvas import WIDTH_IN, Entries, Plate, World, leading, legend, name_panels, panels
+from analysis.figures.canvas import (
+    WIDTH_IN,
+    Entries,
+    Floats,
+    Plate,
+    World,
+    leading,
+    legend,
+    name_panels,
+    panels,
+)
 from analysis.figures.style import ACTIVITY_COLOURS, BACKING, FAINT, INK
 from analysis.reading import snapshots
 from analysis.reading.run import Run
@@ -23,12 +33,10 @@ _BEND = 0.12
 _MIDDLE = 6
 _UPLOADING = ACTIVITY_COLOURS["Uplink"]
 
-Points = NDArray[np.float64]
-
 
 class _Layout(NamedTuple):
-    uavs: Points
-    devices: Points
+    uavs: Floats
+    devices: Floats
     links: NDArray[np.int64]
     flows: pd.DataFrame  # source, target and Mbit per slot
     uploading: NDArray[np.bool_]
@@ -97,7 +105,7 @@ def _layout(run: Run, slot: int, flow_slots: range) -> _Layout:
     )
 
 
-def _frame(points: Points) -> tuple[Points, Points]:
+def _frame(points: Floats) -> tuple[Floats, Floats]:
     """Corners around the points, with a margin, and never a thin strip."""
     low, high = points.min(axis=0), points.max(axis=0)
     size = max((high - low).max(), 1.0)
@@ -105,13 +113,13 @@ def _frame(points: Points) -> tuple[Points, Points]:
     return (low + high) / 2 - half, (low + high) / 2 + half
 
 
-def _arcs(uavs: Points, flows: pd.DataFrame) -> Points:
+def _arcs(uavs: Floats, flows: pd.DataFrame) -> Floats:
     """Points × flows × (x, y) of parabolas, which keep opposite and collinear flows apart."""
     start = uavs[flows["source"]]
     step = uavs[flows["target"]] - start
     aside = _BEND * np.column_stack([step[:, 1], -step[:, 0]])
     along = np.linspace(0, 1, 2 * _MIDDLE + 1)[:, None, None]
-    arcs: Points = start + along * step + 4 * along * (1 - along) * aside
+    arcs: Floats = start + along * step + 4 * along * (1 - along) * aside
     return arcs
 
 

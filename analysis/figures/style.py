@@ -26,7 +26,7 @@ _COLOURS = (
     *("#332288", "#882255", "#999999"),
 )
 _MARKERS = "os^vDP*X<>h"
-_DASHES = ("-", "--", "-.", ":")
+_DASHES_AND_HATCHES = (("-", ""), ("--", "/////"), ("-.", "-----"), (":", "....."))
 # A built-in controller has the same colour in every report, unless another controller there holds it.
 _USUAL_COLOUR = {
     **{"maddpg": 0, "ddpg": 1, "ppo": 2, "pso": 3, "urm": 4, "lc": 5, "optimal": 6, "lyapunov": 7},
@@ -73,14 +73,19 @@ class Look(NamedTuple):
     colour: str
     marker: str
     dashes: str
+    hatch: str
 
     @property
     def line(self) -> dict[str, Any]:
         return {"color": self.colour, "marker": self.marker, "linestyle": self.dashes}
 
+    @property
+    def bar(self) -> dict[str, Any]:
+        return {"facecolor": self.colour, "hatch": self.hatch, "edgecolor": "white", "linewidth": 0}
+
 
 def assign_looks(variants: Iterable[tuple[str, str]]) -> dict[str, Look]:
-    """A look for each (variant, label). When the colours run out they return with other dashes."""
+    """A look for each (variant, label). When the colours run out they return with other patterns."""
     labels = dict(variants)
     places: dict[str, int] = {}
     for variant, label in labels.items():
@@ -94,9 +99,10 @@ def assign_looks(variants: Iterable[tuple[str, str]]) -> dict[str, Look]:
 
 def _look(place: int) -> Look:
     lap, colour = divmod(place, len(_COLOURS))
-    return Look(_COLOURS[colour], _MARKERS[(colour + lap) % len(_MARKERS)], _DASHES[lap % len(_DASHES)])
+    pattern = _DASHES_AND_HATCHES[lap % len(_DASHES_AND_HATCHES)]
+    return Look(_COLOURS[colour], _MARKERS[(colour + lap) % len(_MARKERS)], *pattern)
 
 
 def plain(name: str, width: int = 30) -> str:
-    """A name on at most four lines, which matplotlib will not read as mathematics."""
-    return textwrap.fill(name, width, max_lines=4, placeholder="…").replace("$", r"\$")
+    """A name on at most eight lines, which matplotlib will not read as mathematics."""
+    return textwrap.fill(name, width, max_lines=8, placeholder="…").replace("$", r"\$")

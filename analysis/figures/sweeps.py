@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from analysis.figures.canvas import Entries, Plate, legend, panels, scale_for
+from analysis.figures.canvas import Entries, Plate, legend, panels, scale_for, whiskers
 from analysis.figures.style import Look, plain
 from analysis.reading.groups import Group
 from analysis.reading.settings import Value, Values, describe, short_key, show
@@ -54,7 +54,7 @@ def over_key(sweep: Sweep, looks: Mapping[str, Look]) -> Plate | None:
     values = list(dict.fromkeys(value for curve in sweep.curves.values() for value in curve))
     numeric = all(isinstance(value, int | float) and not isinstance(value, bool) for value in values)
     places = {value: float(value or 0) if numeric else place for place, value in enumerate(values)}
-    figure, axes = panels(len(metrics), 2.1 if numeric else 2.6)
+    figure, axes = panels(len(metrics), 2.1 if numeric else 2.6, share_x=True)
     entries: Entries = []
     for order, (name, curve) in enumerate(sweep.curves.items()):
         points = sorted(curve, key=places.__getitem__)
@@ -65,13 +65,10 @@ def over_key(sweep: Sweep, looks: Mapping[str, Look]) -> Plate | None:
         for panel, metric in zip(axes, metrics, strict=True):
             estimates = np.array([estimate(curve[value].metric(metric)) for value in points])
             mean, ci = estimates.T * QUANTITIES[metric].scale
-            low, high = np.clip([mean - ci, mean + ci], *QUANTITIES[metric].bounds)
-            spread = np.abs([mean - low, high - mean])
+            spread = whiskers(mean, ci, QUANTITIES[metric])
             panel.errorbar([places[value] + shift for value in points], mean, spread, elinewidth=0.8, **line)
         entries.append((Line2D([], [], **line), name))
     for panel, metric in zip(axes, metrics, strict=True):
-        if panel is not axes[0]:
-            panel.sharex(axes[0])
         panel.set(xlabel=plain(short_key(sweep.key)), ylabel=QUANTITIES[metric].heading)
         if not panel.dataLim.intervaly.any():
             panel.set_ylim(-0.05, 1)

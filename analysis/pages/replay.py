@@ -18,7 +18,7 @@ from analysis.reading.run import Run
 from analysis.reading.table import thinned
 
 _MOST_RUNS = 12
-_MOST_FRAMES = 500
+_MOST_FRAMES = 1000
 _LEAST_FRAMES = 20
 _MOST_ROWS = 1_500_000  # of all runs' tables together, which keeps the page to some tens of megabytes
 

@@ -63,7 +63,7 @@ class Group:
     def metrics(self) -> pd.DataFrame:
         """A row per seed and a column per metric."""
         seeds = [run.record.seed for run in self.runs]
-        return pd.DataFrame([dict(run.metrics) for run in self.runs], index=seeds, dtype=float)
+        return pd.DataFrame([run.record.metrics for run in self.runs], index=seeds, dtype=float)
 
     def metric(self, name: str) -> "pd.Series[float]":
         """A metric by seed; NaN where it is absent or undefined."""

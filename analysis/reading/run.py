@@ -4,7 +4,6 @@ import json
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -44,7 +43,7 @@ class Record(BaseModel):
     queueing: Line | None = None
     latency_limit_s: float | None = None
     hashes: dict[str, str | None] = {}
-    metrics: dict[str, float | None] | None = None
+    metrics: dict[str, float | None] = {}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -73,21 +72,6 @@ class Run:
     def measured(self) -> range:
         """The slots after the warm-up, which metrics cover."""
         return self.recorded[self.record.warmup_slots :]
-
-    @cached_property
-    def metrics(self) -> Mapping[str, float | None]:
-        """The run's own metrics or, where a kill left none, the main ones from its `slots` table."""
-        if self.record.metrics and self.record.status != "running":
-            return self.record.metrics
-        slots = self.tables["slots"]
-        means = [name for name in ("energy_weighted_j", "energy_total_j", "rate_bps") if name in slots]
-        metrics: dict[str, float | None] = {name: self.column(name).mean() for name in means}
-        if "task_bits" in slots:
-            tasks = self.column("task_bits")
-            metrics["latency_s"] = self.column("latency_s").mean()
-            metrics["violation_rate"] = self.column("violated")[tasks > 0].mean()
-            metrics["lost_share"] = self.column("lost_bits").sum() / tasks.sum() if tasks.any() else None
-        return metrics
 
     def column(self, name: str, slots: range | None = None) -> "pd.Series[float]":
         """A column of `slots` as floats indexed by slot: the measured slots, unless others are given."""

@@ -78,17 +78,28 @@ class Table:
     def blocks(self, columns: Sequence[str] = (), slots: range | None = None) -> Iterator[pd.DataFrame]:
         """The rows of `slots`, or all rows, in order. No `columns` means every column."""
         wanted = list(columns or self.columns)
+        # pandas costs a millisecond a call, so small parts are joined before they become frames.
+        held: list[pa.Table] = []
+        rows = 0
+        for batch in self._batches(wanted, slots):
+            held.append(pa.Table.from_batches([batch]))
+            rows += len(batch)
+            if rows >= BLOCK_ROWS:
+                yield _as_frame(held, wanted)
+                held, rows = [], 0
+        if rows:
+            yield _as_frame(held, wanted)
+
+    def _batches(self, columns: Sequence[str], slots: range | None) -> Iterator[pa.RecordBatch]:
         for part in self._parts:
             if slots is not None and (part.last_slot < slots.start or part.first_slot >= slots.stop):
                 continue
-            needed = [name for name in part.columns if name in wanted or name == "slot"]
+            needed = [name for name in part.columns if name in columns or name == "slot"]
             with _opened(part.path) as file:
                 for batch in file.iter_batches(BLOCK_ROWS, columns=needed, use_threads=False):
                     if slots is not None and batch["slot"][0].as_py() >= slots.stop:
                         return
-                    rows = batch if slots is None else _within(batch, slots)
-                    if len(rows):
-                        yield rows.to_pandas(use_threads=False).reindex(columns=wanted)
+                    yield batch if slots is None else _within(batch, slots)
 
     def read(self, columns: Sequence[str] = (), slots: range | None = None) -> pd.DataFrame:
         """What `blocks` yields, all in memory."""
@@ -119,6 +130,11 @@ class Table:
                 state = changes.drop_duplicates(list(keys), keep="last")
                 ahead = ahead.iloc[due:] if due < len(ahead) else next(blocks, None)
             yield state
+
+
+def _as_frame(tables: Sequence[pa.Table], columns: Sequence[str]) -> pd.DataFrame:
+    frame: pd.DataFrame = pa.concat_tables(tables, promote_options="permissive").to_pandas(use_threads=False)
+    return frame.reindex(columns=list(columns))
 
 
 def _within(batch: pa.RecordBatch, slots: range) -> pa.RecordBatch:

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from analysis.reading.groups import Group, Runs
-from analysis.reading.run import Run
 from analysis.tables.intervals import estimate
 from analysis.tables.summary import identify, means, paired
 
@@ -38,9 +38,13 @@ def _rows(groups: Sequence[Group], baseline: Group | None) -> Iterator[dict[str,
     seeds = sorted(set.intersection(*(set(group.metrics.index) for group in groups)))
     shared = {group: [run for run in group.runs if run.record.seed in seeds] for group in groups}
     shape = (len(seeds), len(groups[0].first.measured))
-    met = {
-        group: np.array([_met(run) for run in shared[group]], dtype=bool).reshape(shape) for group in groups
-    }
+
+    def flags(group: Group, column: str) -> NDArray[np.bool_]:
+        return np.array([run.column(column) > 0 for run in shared[group]], dtype=bool).reshape(shape)
+
+    # Cells may give one controller's swarm no tasks in a slot. That is not lateness.
+    judged = np.any([flags(group, "task_bits") for group in groups], axis=0)
+    met = {group: judged & ~flags(group, "violated") for group in groups}
 
     included = sorted(groups, key=lambda group: -met[group].sum())
     enough = LEAST_SHARE * met[included[0]].sum()
@@ -65,7 +69,3 @@ def _rows(groups: Sequence[Group], baseline: Group | None) -> Iterator[dict[str,
         energy = means(energies[group]) if group in energies else {}
         saving = paired(energies[group], energies[baseline]) if baseline in energies and energy else {}
         yield {**row, **violations, **energy, **saving}
-
-
-def _met(run: Run) -> "pd.Series[bool]":
-    return (run.column("task_bits") > 0) & (run.column("violated") == 0)

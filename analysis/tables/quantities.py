@@ -37,7 +37,7 @@ QUANTITIES = {
     "weighted_saving": Quantity("Weighted saving", "%", 100),
     "total_saving": Quantity("Spent saving", "%", 100),
     "rate_gain": Quantity("Rate gain", "%", 100),
-    "reward": Quantity("Reward", "per slot", bounds=(-math.inf, math.inf)),
+    "reward": Quantity("Reward", "per slot"),
 }
 
 WEIGHTED_ENERGY = "Weighted energy is the swarm paper's objective (its equation 13), not joules spent."

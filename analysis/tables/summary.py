@@ -42,7 +42,8 @@ def identify(groups: Sequence[Group]) -> pd.DataFrame:
         ],
         columns=["scenario", "world", "controller", "name", "queueing", "status"],
     )
-    return names.join(pd.DataFrame([dict(group.values + group.options) for group in groups]))
+    varied = pd.DataFrame([dict(group.values + group.options) for group in groups])
+    return names.join(varied.drop(columns=list(names), errors="ignore"))  # `queueing` may itself be varied
 
 
 def means(by_seed: pd.DataFrame, suffix: str = "") -> dict[str, float]:

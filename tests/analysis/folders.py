@@ -68,8 +68,6 @@ def write_swarm(
         **{"controllers": {"swarm": label}, "label": label},
         "metrics": {**metrics, "violation_rate": measured["violated"], "lost_share": 0.0},
     }
-    if status == "running":
-        record["metrics"] = {}
     (folder / "summary.json").write_text(json.dumps(record), encoding="utf-8")
     (folder / "scenario.toml").write_text(tomli_w.dumps({"seed": seed, **(settings or {})}), encoding="utf-8")
     return folder

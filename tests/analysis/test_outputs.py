@@ -125,8 +125,8 @@ def test_the_replay_follows_moves_and_broken_links(tmp_path):
 def test_a_long_replay_is_sampled_evenly(tmp_path):
     runs = analysis.load(write_swarm(tmp_path / "run", energy=range(2000), part_slots=700))
     (film,) = films(analysis.replay(runs, tmp_path / "replay.html"))
-    assert film["step"] == 4
-    assert [frame["energy_total_j"][0] for frame in film["slots"]] == list(range(0, 4000, 8))
+    assert film["step"] == 2
+    assert [frame["energy_total_j"][0] for frame in film["slots"]] == list(range(0, 4000, 4))
 
 
 def test_exported_tables_hold_what_the_parts_hold(tmp_path):

@@ -36,7 +36,7 @@ def test_a_damaged_result_is_refused_by_name_and_left_out_among_others(tmp_path,
     assert cause in runs.notes[0]
 
 
-def test_a_killed_run_is_interrupted_and_has_the_metrics_of_its_slots(tmp_path):
+def test_a_killed_run_is_interrupted_and_shown_by_itself(tmp_path):
     write_swarm(tmp_path, status="running", planned=100, warmup=1, latency=[9, 0.5, 2, 0.5])
     (tmp_path / "running.lock").touch()
     runs = analysis.load(tmp_path)
@@ -111,7 +111,9 @@ def changes(tmp_path_factory):
     rows["value"] = np.arange(90.0)
     folder = tmp_path_factory.mktemp("table")
     write_table(folder, rows, part_slots=7)
-    return rows, Table(folder)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("analysis.reading.table.BLOCK_ROWS", 11)  # so that blocks, parts and slots all straddle
+        yield rows, Table(folder)
 
 
 @given(slots=st.builds(range, st.integers(0, 45), st.integers(0, 45), st.integers(1, 9)))

@@ -56,6 +56,7 @@ function drawMap(canvas, film, time, clock) {
   drawFlows(pen, film.pieces[index], uavs, radius / 2 / film.scales.flow, clock);
   drawUavs(pen, film, index, uavs, radius);
   drawDevices(pen, film.devices[index], onCanvas("device"), uavs);
+  if (radius >= 8) drawNumbers(pen, uavs, radius);
   drawRuler(pen, perMetre, height);
 }
 
@@ -79,16 +80,10 @@ function drawUavs(pen, film, index, uavs, radius) {
   const state = film.uavs[index], { load, queue, battery } = film.scales;
   const gauges = [["load_bits", load, COLOURS.load], ["backlog_bits", queue, COLOURS.queue], ["battery_j", battery, COLOURS.battery]]
     .filter(([, full]) => full > 0);
-  pen.font = `${radius}px system-ui, sans-serif`;
-  pen.textAlign = "center";
-  pen.textBaseline = "middle";
   uavs.forEach(([x, y], uav) => {
-    const down = state.alive?.[uav] === 0;
-    pen.fillStyle = down ? COLOURS.ink : "#ffffff";
+    pen.fillStyle = state.alive?.[uav] === 0 ? COLOURS.ink : "#ffffff";
     stroke(pen, COLOURS.ink, 2, () => pen.arc(x, y, radius, 0, 2 * Math.PI));
     pen.fill();
-    pen.fillStyle = down ? "#ffffff" : COLOURS.ink;
-    if (radius >= 8) pen.fillText(uav, x, y + 1);
     gauges.forEach(([column, full, colour], place) => {
       const left = x + radius + 3 + place * (radius / 2 + 1), tall = 2.4 * radius, level = (state[column]?.[uav] ?? 0) / full;
       pen.fillStyle = "#e8e8e8";
@@ -109,10 +104,20 @@ function drawDevices(pen, { uav = [], offloaded }, devices, uavs) {
   });
 }
 
+// Beside each disc, since devices may stand right under it.
+function drawNumbers(pen, uavs, radius) {
+  Object.assign(pen, { font: `${radius}px system-ui, sans-serif`, textAlign: "center", textBaseline: "middle" });
+  Object.assign(pen, { fillStyle: COLOURS.ink, strokeStyle: "#ffffff", lineWidth: 4 });
+  uavs.forEach(([x, y], uav) => {
+    pen.strokeText(uav, x, y - 1.7 * radius);
+    pen.fillText(uav, x, y - 1.7 * radius);
+  });
+}
+
 function drawRuler(pen, perMetre, height) {
   const metres = 10 ** Math.floor(Math.log10(200 / perMetre));
   stroke(pen, COLOURS.ink, 2, () => { pen.moveTo(12, height - 12); pen.lineTo(12 + metres * perMetre, height - 12); });
-  Object.assign(pen, { font: "12px system-ui, sans-serif", textAlign: "left", fillStyle: COLOURS.ink });
+  Object.assign(pen, { font: "12px system-ui, sans-serif", textAlign: "left", textBaseline: "middle", fillStyle: COLOURS.ink });
   pen.fillText(`${figures(metres)} m`, 18 + metres * perMetre, height - 12);
 }
 

@@ -1,8 +1,9 @@
 """The verbs, for scripts and notebooks. This is the one place where scenarios, controllers and results meet."""
 
 from sim.api.checking import check
+from sim.api.comparing import Comparison, compare
 from sim.api.running import run
 from sim.api.training import train
 from sim.results.result import Result
 
-__all__ = ["Result", "check", "run", "train"]
+__all__ = ["Comparison", "Result", "check", "compare", "run", "train"]

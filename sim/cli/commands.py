@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from sim.cli import studies
 from sim.cli.arguments import Overrides, Resume, Scenario, Seed
 
 app = typer.Typer(
@@ -74,6 +75,9 @@ def train(
             progress=progress,
         )
     display.print_rows({"Policy": str(folder)})
+
+
+app.command()(studies.compare)
 
 
 @app.command()

@@ -1,0 +1,75 @@
+"""The commands that make many runs. Like the others, each imports the simulator itself."""
+
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from sim.cli.arguments import Overrides, Resume, Scenario
+from sim.errors import RunError
+
+if TYPE_CHECKING:
+    from sim.api.comparing.job import Failure
+
+Out = Annotated[Path, typer.Option(metavar="DIR", help="A new or empty folder.")]
+Jobs = Annotated[int | None, typer.Option(metavar="N", help="Local processes. Default: one for each core.")]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler, whose workers take the runs.")
+]
+
+
+def compare(
+    scenario: Scenario,
+    controllers: Annotated[
+        list[str], typer.Option(metavar="A,B,...", help="Names, cell+swarm, file.py:Class or module:Class.")
+    ],
+    out: Out,
+    vary: Annotated[
+        list[str] | None, typer.Option(metavar="KEY=V1,V2,...", help="Run with each of a key's values.")
+    ] = None,
+    seeds: Annotated[
+        int, typer.Option(metavar="N", help="How many seeds, from the scenario's own upward.")
+    ] = 1,
+    overrides: Overrides = None,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    resume: Resume = False,
+    report: Annotated[bool, typer.Option(help="Whether to draw report.html and its figures.")] = True,
+) -> None:
+    """Run controllers × seeds × varied keys on the same worlds, and report on them."""
+    import analysis
+    from sim import api
+    from sim.cli import display
+
+    with display.progress_bars() as progress:
+        found = api.compare(
+            scenario,
+            ",".join(controllers),
+            vary=vary or (),
+            seeds=seeds,
+            overrides=overrides or (),
+            jobs=jobs,
+            scheduler=scheduler,
+            out=out,
+            resume=resume,
+            report=report,
+            progress=progress,
+        )
+    if len(found.failures) < len(found.runs):
+        analysis.print_summary(analysis.load(out))
+    _finish(out, found.report, found.failures)
+
+
+def _finish(out: Path, report: Path | None, failures: Mapping[str, "Failure"]) -> None:
+    from sim.cli import display
+
+    display.print_rows({"Results": str(out)} | ({"Report": str(report)} if report else {}))
+    if failures:
+        # One traceback for each kind of fault: a hundred seeds would repeat it.
+        kinds = {one.traceback.rstrip().rpartition("\n")[0]: one.traceback for one in failures.values()}
+        print(*kinds.values(), sep="", end="", file=sys.stderr)
+        lines = [f"  {name}: {failure.message}" for name, failure in sorted(failures.items())]
+        count = "1 run" if len(lines) == 1 else f"{len(lines):,} runs"
+        raise RunError("\n".join([f"{count} failed, and --resume would try again:", *lines]))

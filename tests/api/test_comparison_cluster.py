@@ -1,0 +1,127 @@
+"""A real scheduler and two workers, on loopback."""
+
+import json
+import shutil
+import socket
+import subprocess
+import sys
+from contextlib import ExitStack, closing
+
+import pandas as pd
+import psutil
+import pytest
+
+from sim.api.comparing.plan import make_plan
+from sim.api.progress import silent
+from sim.errors import InputError
+from tests.api.comparison_cases import (
+    compare_mine,
+    compare_watched,
+    launch,
+    starts,
+    statuses,
+    until,
+    watched,
+    write_case,
+)
+
+cluster = pytest.importorskip("sim.api.comparing.cluster", reason="it needs the cluster extra")
+
+PRIVATE = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
+
+
+@pytest.fixture(scope="module")
+def home(tmp_path_factory):
+    return tmp_path_factory.mktemp("cluster")
+
+
+@pytest.fixture(scope="module")
+def address(home):
+    with ExitStack() as running:
+
+        def start(*arguments):
+            command = [sys.executable, "-m", "dask", *arguments, *PRIVATE]
+            process = running.enter_context(subprocess.Popen(command, cwd=home, stderr=subprocess.DEVNULL))
+            running.callback(process.kill)
+
+        contact = home / "scheduler.json"
+        start("scheduler", "--port", "0", "--scheduler-file", str(contact))
+        address = json.loads(until(lambda: contact.exists() and contact.read_text()))["address"]
+        for _ in range(2):
+            start("worker", address, "--no-nanny", "--nthreads", "2", "--local-directory", str(home))
+        with closing(cluster.ClusterPool(address)) as pool:
+            until(lambda: len(pool.workers()) == 2)
+        yield address
+
+
+def leftovers(home):
+    return list(home.glob("*/worker-*/tmp*"))
+
+
+def test_the_metrics_are_those_of_one_local_job(address, home, tmp_path):
+    case = write_case(tmp_path)
+    far = compare_mine(case, tmp_path / "far", scheduler=address)
+    near = compare_mine(case, tmp_path / "near", jobs=1)
+    assert not far.failures
+    pd.testing.assert_frame_equal(far.runs, near.runs, check_exact=True)
+    assert {pd.read_parquet(run / "slots")["threads"].max() for run in far.folder.glob("runs/*Mine*")} == {1}
+    assert len(list(home.glob("*/worker-*/"))) == 2
+    assert not leftovers(home)
+
+
+@pytest.mark.parametrize(("named", "kept"), [("mine.py:Mine", 0.0), ("travelling:Mine", 1.0)])
+def test_files_travel_and_results_return_in_chunks(address, tmp_path, monkeypatch, named, kept):
+    """The originals are gone before the worker starts, and it has met another `beside.py` before."""
+    case = write_case(tmp_path / "case")
+    shutil.copy(case / "mine.py", case / "travelling.py")
+    (case / "beside.py").write_text(f"KEPT = {kept}")
+    monkeypatch.syspath_prepend(case)
+    monkeypatch.setattr(cluster, "CHUNK_BYTES", 4000)
+    named = named.replace("mine.py", str(case / "mine.py"))
+    job = make_plan(case / "world.toml", named, (), 1, (), silent).runs[0].job()
+    shutil.rmtree(case)
+    with closing(cluster.ClusterPool(address)) as pool:
+        assert pool.perform(min(pool.workers()), job, tmp_path / "run").failure is None
+    assert sum(part.stat().st_size for part in tmp_path.glob("run/*/*")) > 2 * 4000
+    assert len(pd.read_parquet(tmp_path / "run" / "pieces")) == 12 * (4 if kept else 16)
+
+
+def test_a_killed_command_frees_the_workers_and_resumes(address, home, tmp_path):
+    case = write_case(tmp_path)
+    (case / "order-2").write_text("dawdle")
+    with launch(watched(case, "--scheduler", address)) as command:
+        try:
+            until(lambda: len(list(case.glob("out/runs/0*"))) == 2)
+            assert leftovers(home)
+        finally:
+            command.kill()
+    until(lambda: not leftovers(home), 20)  # the run would take a minute
+    (case / "order-2").unlink()
+    compare_watched(case, scheduler=address, resume=True)
+    assert statuses(case / "out") == ["complete"] * 3
+    assert sorted(seed for seed, _ in starts(case)) == [1, 2, 2, 3]
+
+
+def test_the_run_of_a_killed_worker_goes_to_another(address, tmp_path):
+    case = write_case(tmp_path)
+    (case / "order-2").write_text("dawdle")
+
+    def kill_its_worker(*_):
+        if (case / "order-2").exists() and (process := dict(starts(case)).get(2)):
+            psutil.Process(process).kill()
+            (case / "order-2").unlink()
+
+    assert not compare_watched(case, scheduler=address, progress=kill_its_worker).failures
+    assert statuses(case / "out") == ["complete"] * 3
+    assert sorted(seed for seed, _ in starts(case)) == [1, 2, 2, 3]
+
+
+def test_an_address_with_no_scheduler_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(cluster, "CONNECT_S", 0.3)
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        with pytest.raises(InputError, match="no Dask scheduler answers"):
+            compare_mine(
+                write_case(tmp_path), tmp_path / "out", scheduler=f"127.0.0.1:{deaf.getsockname()[1]}"
+            )
+    assert not (tmp_path / "out").exists()

@@ -1,0 +1,141 @@
+import json
+import time
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sim import api
+from sim.api.comparing.plan import make_plan
+from sim.api.comparing.variation import read_variations, split_values
+from sim.api.progress import silent
+from sim.errors import InputError
+from sim.scenario.files import parse_value
+from tests.api.comparison_cases import write_case
+
+
+def plan(controllers="urm", vary=(), seeds=1, overrides=(), scenario="eight_uav"):
+    return make_plan(scenario, controllers, vary, seeds, ["slots=5", *overrides], silent)
+
+
+def toml(value):
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{key} = {toml(inner)}" for key, inner in value.items()) + "}"
+    return f"[{','.join(map(toml, value))}]" if isinstance(value, list) else json.dumps(value)
+
+
+VALUES = st.recursive(
+    st.integers(-99, 99) | st.text("a,[]{}'\"\\ ", max_size=6),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from("xy"), inner),
+    max_leaves=6,
+)
+
+
+@given(st.lists(VALUES, min_size=1, max_size=4))
+def test_any_toml_values_survive_being_joined_with_commas(values):
+    assert [parse_value(text) for text in split_values(",".join(map(toml, values)))] == values
+
+
+def test_bare_words_and_literal_strings_are_values():
+    assert split_values("fifo, ann's.csv,bob's.csv,'a,b'") == ["fifo", "ann's.csv", "bob's.csv", "'a,b'"]
+
+
+@given(st.text("ak.=,[]{}'\" 1", max_size=14))
+def test_any_variation_is_read_or_refused(text):
+    try:
+        [variation] = read_variations([text])
+    except InputError as error:
+        assert "KEY=V1,V2" in str(error)
+    else:
+        assert text.replace(" ", "") == f"{variation.key}={','.join(variation.texts)}".replace(" ", "")
+
+
+def test_every_combination_is_planned_with_seeds_from_the_scenarios():
+    sizes = "tasks.size_mbit={uniform=[5,10]},12"
+    runs = plan("urm,lc", ["uavs.count=8,10", sizes], 2, ["seed=7"]).runs
+    built = [(run.entrant.name, run.job().scenario) for run in runs]
+    assert [(name, one.uavs.count, one.tasks.high_bits, one.seed) for name, one in built] == [
+        (name, count, bits, seed)
+        for count in (8, 10)
+        for bits in (10e6, 12e6)
+        for seed in (7, 8)
+        for name in ("urm", "lc")
+    ]
+    assert len({run.name.lower() for run in runs}) == 16
+
+
+def test_an_option_multiplies_its_own_controller_alone():
+    runs = plan("urm,pso", ["controllers.pso.particles=5,6,7", "uavs.count=8,10"]).runs
+    assert [run.values for run in runs if run.entrant.name == "urm"] == [
+        {"uavs.count": 8},
+        {"uavs.count": 10},
+    ]
+    assert sum(run.entrant.name == "pso" for run in runs) == 6
+
+
+def test_the_options_of_a_users_class_do_not_trouble_the_others(tmp_path, recwarn):
+    controllers = f"urm,{write_case(tmp_path) / 'mine.py'}:Watched"
+    runs = plan(controllers, ["controllers.watched.folder=a,b"]).runs
+    assert [run.entrant.name for run in runs] == ["urm", "Watched", "Watched"]
+    assert not recwarn.list
+
+
+def test_worlds_that_cannot_meet_their_limit_are_pointed_out():
+    # All eight CPUs together do 50 Mbit/s, and the tasks are 80 Mbit or more.
+    with pytest.warns(UserWarning) as caught:
+        plan(vary=["tasks.latency_limit_s=0.05,0.95", "slot_s=1,10"])
+    said = [str(warning.message) for warning in caught]
+    late = [text.partition(":")[0] for text in said if "cannot be met" in text]
+    assert late == [f"With tasks.latency_limit_s=0.05, slot_s={slot_s}" for slot_s in (1, 10)]
+    assert [", slot_s=1:" in text for text in said if "overloaded" in text] == [True, True]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"vary": ["uavs.count=8,0"]}, "With uavs.count=0: eight_uav.toml: uavs.count is 0"),
+        ({"vary": ["uavs.cuont=8"]}, "Did you mean count"),
+        ({"vary": ["uavs.count"]}, "should have the form KEY=V1,V2"),
+        ({"vary": ["uavs.count=8,,9"]}, "should have the form KEY=V1,V2"),
+        ({"vary": ["uavs.count=8,8.0"]}, "has the value 8.0 twice"),
+        ({"vary": ["uavs.count=8", "UAVS.count=9"]}, "is given twice"),
+        ({"vary": ["uavs.cpu_ghz=[1,2"]}, "not a valid TOML value"),
+        ({"vary": ["seed=1,2"]}, "Use --seeds"),
+        ({"vary": ["controllers.pso.particles=1,2"]}, "an option of none of the controllers"),
+        ({"controllers": "pso", "vary": ["controllers.pso.particles=9,900000"]}, "over the limit"),
+        ({"controllers": "maddpg", "vary": ["uavs.count=8,100"]}, "learns for up to 64 UAVs"),
+        ({"controllers": "urm,optimla"}, "Did you mean optimal"),
+        ({"controllers": "urm,drcom"}, "no cell tier"),
+        ({"controllers": "urm,URM"}, "urm is listed twice"),
+        ({"controllers": "urm,"}, "needs names"),
+        ({"seeds": 0}, "--seeds is 0"),
+        ({"seeds": 2, "overrides": [f"seed={2**63 - 1}"]}, "seed is"),
+        ({"jobs": 0}, "--jobs is 0"),
+        ({"jobs": 2, "scheduler": "tcp://127.0.0.1:1"}, "exclude each other"),
+    ],
+)
+def test_bad_input_is_refused_before_anything_is_written(tmp_path, arguments, message):
+    with pytest.raises(InputError, match=message):
+        api.compare("eight_uav", **{"controllers": "urm"} | arguments, out=tmp_path / "out")
+    assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize(
+    "size", [{"seeds": 10**12}, {"vary": [f"key{key}={','.join(map(str, range(9000)))}" for key in range(9)]}]
+)
+def test_too_many_runs_are_refused_at_once(size):
+    started_s = time.process_time()
+    with pytest.raises(InputError, match="over the limit of 100,000 runs"):
+        plan(**size)
+    assert time.process_time() - started_s < 1
+
+
+def test_files_that_change_after_planning_fail_their_runs(tmp_path):
+    case = write_case(tmp_path)
+    [run] = plan(f"{case / 'mine.py'}:Mine", scenario=case / "world.toml").runs
+    (case / "beside.py").write_text("KEPT = 0.1")
+    with pytest.raises(InputError, match=r"beside\.py has changed"):
+        run.job().controllers[0].unpacked(None).__enter__()
+    (case / "tasks.csv").write_text("1.5,2.5,3.5,4.5\n" * 20)
+    with pytest.raises(InputError, match="a trace or a track has changed"):
+        run.job()

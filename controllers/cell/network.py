@@ -21,7 +21,7 @@ class Network:
         self._batch_size, self._rng = options.batch_size, rng
         layers = new_layers(1, (inputs, *options.hidden_layers, outputs), rng)
         self.layers = [layer[0] for layer in layers]
-        self._stack = Stack(layers, "relu")
+        self._stack = Stack(layers, "relu", bfloat16=False)
         self._adam = Adam(self._stack)
         self._adam.rate = options.learning_rate
         self._inputs = np.zeros((options.memory_size, inputs), np.float32)

@@ -10,7 +10,12 @@ import matplotlib.style
 
 INK = "#111111"
 FAINT = "#BBBBBB"
-BACKING = {"facecolor": "white", "edgecolor": "none", "pad": 0.6}  # keeps a label legible over lines
+BACKING = {
+    "facecolor": "white",
+    "edgecolor": "none",
+    "pad": 0.6,
+    "alpha": 0.8,
+}  # keeps a label legible over lines
 CROSS: dict[str, Any] = {
     "marker": "X",
     "color": INK,

@@ -11,6 +11,7 @@ from analysis.tables.quantities import QUANTITIES, WEIGHTED_ENERGY
 from analysis.tables.section import UNDEFINED, Section, number
 from analysis.tables.summary import summary
 
+WORLD = "World"
 INTERVALS = "Values are means over seeds ± the half-width of a 95 % t interval. One seed gives no interval."
 _QUEUEING = {
     "none": "nothing waits, since every piece has a link and a CPU to itself",
@@ -92,7 +93,7 @@ def _section(
     table, context = {}, []
     worlds, modes = frame["world"].unique(), frame["queueing"].dropna().unique()
     if len(worlds) > 1:
-        table["World"] = frame["world"]
+        table[WORLD] = frame["world"]
     else:
         context.append(f"World: {worlds[0]}.")
     if len(modes) > 1:

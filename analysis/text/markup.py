@@ -44,8 +44,8 @@ def markdown_table(frame: pd.DataFrame) -> str:
 
 
 def latex(sections: Sequence[Section], notes: Sequence[str]) -> str:
-    """A `table*` float per section, to `\\input` in a document that uses booktabs."""
-    lines = [r"% Needs \usepackage{booktabs}.", *(f"% Note: {note}" for note in notes), ""]
+    """A `table*` float per section, to `\\input` in a document that uses booktabs and graphicx."""
+    lines = [r"% Needs \usepackage{booktabs,graphicx}.", *(f"% Note: {note}" for note in notes), ""]
     for section in sections:
         caption = f"{section.title}. {section.sentence} {INTERVALS}".translate(_LATEX)
         alignment = "".join("r" if numeric else "l" for numeric in section.numeric)
@@ -55,13 +55,14 @@ def latex(sections: Sequence[Section], notes: Sequence[str]) -> str:
             r"\begin{table*}",
             r"\centering\footnotesize",
             rf"\caption{{{caption}}}",
+            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",  # shrinks, never enlarges
             rf"\begin{{tabular}}{{{alignment}}}",
             r"\toprule",
             _latex_row(rf"\shortstack{{{heading}}}" for heading in headings),
             r"\midrule",
             *(_latex_row(cell.translate(_LATEX) for cell in row) for row in section.rows),
             r"\bottomrule",
-            r"\end{tabular}",
+            r"\end{tabular}}",
             r"\end{table*}",
             "",
         ]

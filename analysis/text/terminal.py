@@ -5,13 +5,14 @@ from collections.abc import Iterable
 
 import pandas as pd
 from rich import box
-from rich.console import Console
+from rich.console import Console, JustifyMethod
 from rich.table import Column, Table
 from rich.text import Text
 
 from analysis.reading.groups import Runs
 from analysis.reading.run import printable
-from analysis.tables.overview import INTERVALS, summary_sections
+from analysis.reading.settings import gather
+from analysis.tables.overview import INTERVALS, WORLD, summary_sections
 from analysis.tables.section import Section
 
 _UNBOUNDED = 10_000
@@ -35,25 +36,37 @@ def print_sections(tables: Iterable[tuple[str, str, pd.DataFrame]]) -> None:
     """Print tables given as (title, sentence, DataFrame). Their text is never read as markup."""
     console = Console()
     for section in map(Section._make, tables):
-        rows = [[_text(console, cell) for cell in row] for row in section.rows]
-        columns = [
-            # Headings wrap to the width of their figures, so that a table fits a narrow terminal.
-            Column(
-                _text(console, heading),
-                justify="right" if numeric else "left",
-                overflow="fold",
-                max_width=max([*map(len, heading.split()), *(len(row[place]) for row in rows), 10]),
-            )
-            for place, (heading, numeric) in enumerate(zip(section.headings, section.numeric, strict=True))
-        ]
-        table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-        for row in rows:
-            table.add_row(*row)
         _print(console, section.title, style="bold")
         _print(console, section.sentence)
-        # A file or a pipe has no width, and a row on one line can be searched.
-        (console if console.is_terminal else Console(width=_UNBOUNDED)).print(table)
+        if not console.is_terminal:
+            # A file or a pipe has no width, and a row on one line can be searched.
+            Console(width=_UNBOUNDED).print(_table(console, section, section.rows))
+        elif section.headings[:1] == [WORLD]:
+            # A terminal is too narrow for a column of worlds, so each stands above its rows.
+            rest = section._replace(table=section.table.drop(columns=WORLD))
+            for place, (world, rows) in enumerate(gather(section.rows, lambda row: row[0]).items()):
+                if place == 0:
+                    console.print(_table(console, rest, []))
+                _print(console, world, style="italic")
+                console.print(_table(console, rest, [row[1:] for row in rows], show_header=False))
+        else:
+            console.print(_table(console, section, section.rows))
         console.print()
+
+
+def _table(console: Console, section: Section, rows: Iterable[list[str]], show_header: bool = True) -> Table:
+    """Some rows of a section, in columns that are wide enough for all. Headings wrap to fit them."""
+    columns = []
+    for heading, numeric, *cells in zip(section.headings, section.numeric, *section.rows, strict=True):
+        width = max(_text(console, text).cell_len for text in [*heading.split(), *cells, " "])
+        justify: JustifyMethod = "right" if numeric else "left"
+        columns.append(Column(_text(console, heading), justify=justify, overflow="fold", width=width))
+    table = Table(
+        *columns, box=box.SIMPLE_HEAD, show_header=show_header, show_edge=False, padding=(0, 0, 0, 1)
+    )
+    for row in rows:
+        table.add_row(*(_text(console, cell) for cell in row))
+    return table
 
 
 def _print(console: Console, line: str, style: str = "dim") -> None:

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
+from rich.text import Text
 
 import analysis
 from tests.analysis.folders import HOSTILE, write_swarm, write_table
@@ -173,3 +174,13 @@ def test_the_terminal_obeys_neither_markup_nor_control_characters(tmp_path, caps
     printed = capsys.readouterr().out
     assert f"[2J{HOSTILE}:smile:" in printed
     assert "\x1b" not in printed
+
+
+def test_a_narrow_terminal_gets_each_world_above_its_rows(tmp_path, capsys, monkeypatch):
+    for name, value in {"FORCE_COLOR": "1", "TERM": "xterm", "COLUMNS": "80"}.items():
+        monkeypatch.setenv(name, value)
+    for count in (1, 2):
+        write_swarm(tmp_path / str(count), energy=[count], settings={"uavs": {"count": count}})
+    analysis.print_summary(analysis.load(tmp_path))
+    words = " ".join(Text.from_ansi(capsys.readouterr().out).plain.split())
+    assert "pair, uavs.count=1 urm 1 1 2 0 pair, uavs.count=2 urm 1 2 4 0" in words

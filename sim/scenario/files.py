@@ -113,12 +113,21 @@ def _lower_keys(data: Any, depth: int = 0) -> Any:
         return [_lower_keys(item, depth + 1) for item in data]
     if not isinstance(data, Mapping):
         return data.tolist() if isinstance(data, np.ndarray | np.generic) else data
-    lowered = {}
+    lowered: dict[str, Any] = {}
     for key, value in data.items():
-        if str(key).lower() in lowered:
-            raise InputError(f"the key {key} is given twice, in different letter case.")
-        lowered[str(key).lower()] = _lower_keys(value, depth + 1)
+        _merge(lowered, str(key).lower(), _lower_keys(value, depth + 1))
     return lowered
+
+
+def _merge(table: dict[str, Any], key: str, value: Any) -> None:
+    """[UAVs] and [uavs.motion] are one table."""
+    if key not in table:
+        table[key] = value
+    elif isinstance(table[key], dict) and isinstance(value, dict):
+        for item in value.items():
+            _merge(table[key], *item)
+    else:
+        raise InputError(f"the key {key} is given twice, in different letter case.")
 
 
 def _apply(data: dict[str, Any], override: str) -> None:

@@ -109,7 +109,6 @@ def _read_csv(text: str, header: bool | None) -> Numbers:
         skip_blank_lines=False,  # so that a row's index gives its line
         keep_default_na=False,
         na_values=[""],
-        float_precision="round_trip",
         low_memory=False,
         **options,
     )
@@ -129,6 +128,8 @@ def _read_csv(text: str, header: bool | None) -> Numbers:
     if names is not None:
         if len(names) == frame.columns[-1]:  # R leaves out the header of its row numbers
             names = ["", *names]
+        elif names[0] == "#" and len(names) == frame.columns[-1] + 2:  # NumPy puts this before its header
+            names = names[1:]
         names = [names[column] if column < len(names) else "" for column in map(int, frame.columns)]
     unclear = names is None and header is None and _numbers_columns(top[start])
     return Numbers(_as_table(frame.to_numpy(float)), names, unclear)

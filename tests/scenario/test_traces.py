@@ -1,0 +1,110 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+from scipy.io import savemat
+
+from sim.errors import InputError
+from sim.scenario import load
+
+TABLE = [[10.5, 2.0], [3.25, 40.0], [0.0, 7.125]]
+
+
+def tasks(path, extra="", slots=3):
+    overrides = ["uavs.count=2", f"slots={slots}", f"tasks.size_mbit={{trace='{path}'{extra}}}"]
+    return load("six_uav", overrides).traces["tasks.size_mbit.trace"].tolist()
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(text):
+        (tmp_path / "table.csv").write_bytes(text.encode())
+        return tmp_path / "table.csv"
+
+    return save
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "10.5,2\n3.25,40\n0,7.125",
+        "\ufeff10.5,2\r\n3.25,40\r\n0,7.125\r\n",
+        "UAV 0;UAV 1\n10,5;2\n3,25;40\n0;7,125\n",
+        "10.5\t2\n\n3.25\t40\n\t\n0\t7.125\n\n",
+        "Tasks of run 7,\n,\na,b\n10.5,2\n3.25,40\n0,7.125\n,\n",
+        "Slot,a,b\n1,10.5,2\n2,3.25,40\n3,0,7.125\n",
+        ",0,1\n0,10.5,2\n1,3.25,40\n2,0,7.125\n",
+        "0,10.5,2\n1,3.25,40\n2,0,7.125\n",
+        '"a","b"\n"1","10.5","2"\n"2","3.25","40"\n"3","0","7.125"\n',
+        "uav1,uav0\n2,10.5\n40,3.25\n7.125,0\n",
+        "# a b\n1.05e+01 2.0e+00\n3.25e+00 4.0e+01\n0.0e+00 7.125e+00\n",
+    ],
+)
+def test_a_table_as_people_save_it_gives_the_clean_result(saved, text):
+    assert tasks(saved(text)) == TABLE
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("10.5,3.25,0,1\n2,40,7.125,1\n", "transposed"),
+        ("10.5,2\n3.25,40\n", "has 2 rows, but slots is 3"),
+        ("10.5,2\n3.25,\n0,7\n", "no value in line 2, column 2"),
+        ("10.5,2\n3.25,n/a\n0,7\n", "line 2, column 2"),
+        ("10.5,2\n3.25,nan\n0,7\n", "line 2, column 2"),
+        ("1,000\t2\n3\t4\n5\t6\n", "decimals or thousands"),
+        ("0,1\n10.5,2\n3.25,40\n0,7.125\n", "header = true or header = false"),
+        ("slot,a,b\n0,1,2\n1,3,4\n3,5,6\n", "gaps"),
+        ("10.5,2\n-3,40\n0,7\n", "tasks.size_mbit gives -3"),
+        ("", "no row of numbers"),
+    ],
+)
+def test_an_unclear_table_gets_its_cause(saved, text, message):
+    with pytest.raises(InputError, match=message):
+        tasks(saved(text))
+
+
+def test_a_header_of_numbers_can_be_declared(saved):
+    assert tasks(saved("0,1\n10.5,2\n3.25,40\n0,7.125\n"), ", header=true") == TABLE
+
+
+@given(arrays(float, (4, 2), elements=st.floats(2.5, 1e5)))
+def test_every_digit_survives_a_csv(tmp_path_factory, table):
+    path = tmp_path_factory.getbasetemp() / "digits.csv"
+    np.savetxt(path, table, delimiter=",")
+    assert tasks(path, slots=4) == table.tolist()
+
+
+def test_npy_and_mat_files(tmp_path):
+    np.save(tmp_path / "t.npy", TABLE)
+    savemat(tmp_path / "t.mat", {"input_h": TABLE, "other": [1]})
+    assert tasks(tmp_path / "t.npy") == tasks(tmp_path / "t.mat", ", variable='Input_H'") == TABLE
+    with pytest.raises(InputError, match='needs variable = "name"'):
+        tasks(tmp_path / "t.mat")
+
+
+def test_a_matlab_v73_file_gets_the_remedy(tmp_path):
+    (tmp_path / "t.mat").write_bytes(b"MATLAB 7.3 MAT-file".ljust(124) + b"\0\2IM" + bytes(512))
+    with pytest.raises(InputError, match="'-v7'"):
+        tasks(tmp_path / "t.mat")
+
+
+def test_gains_in_db_get_the_remedy(saved):
+    path = saved("-52,-60\n")
+    with pytest.raises(InputError, match="dB"):
+        load("wpt_thirty", ["devices.count=2", "slots=1", f"channel.gain={{trace='{path}'}}"])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "0,1,5,6,70\n2.5,1,8,9,70\n",
+        "Flight log\nZ (m);Y (m);X (m);UAV;Time (s)\r\n70;9;8;1;2,5\r\n70;6;5;1;0\r\n",
+        ",time_s,uav,x_m,y_m,z_m\n0,0,1,5,6,70\n1,2.5,1,8,9,70\n",
+    ],
+)
+def test_a_track_is_read_by_its_columns_names(saved, text):
+    paths = load("six_uav", ["uavs.count=2", f"uavs.motion.track='{saved(text)}'"]).uavs.motion
+    assert paths.time_s.tolist() == [0, 0, 2.5]
+    assert paths.point_m.tolist() == [[0, 0, 100], [5, 6, 70], [8, 9, 70]]

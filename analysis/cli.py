@@ -101,5 +101,6 @@ def main() -> None:
     try:
         app(prog_name="python -m analysis")
     except (analysis.AnalysisError, OSError) as error:
-        print(error, file=sys.stderr)
+        named = isinstance(error, OSError) and error.filename and f"{error.filename}: {error.strerror}."
+        print(named or error, file=sys.stderr)
         sys.exit(2)

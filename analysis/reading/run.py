@@ -75,8 +75,8 @@ class Run:
 
     def column(self, name: str, slots: range | None = None) -> "pd.Series[float]":
         """A column of `slots` as floats indexed by slot: the measured slots, unless others are given."""
-        frame = self.tables["slots"].read(["slot", name], self.measured if slots is None else slots)
-        return frame.set_index("slot")[name].astype(float)
+        slot, values = self.tables["slots"].floats(["slot", name], self.measured if slots is None else slots)
+        return pd.Series(values, index=slot.astype(int))
 
 
 def read_json(path: Path, model: type[Model]) -> Model:

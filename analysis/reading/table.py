@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
+from numpy.typing import NDArray
 
 from analysis.errors import AnalysisError
 
@@ -107,6 +108,16 @@ class Table:
         if not blocks:
             return pd.DataFrame(columns=list(columns or self.columns), dtype=float)
         return pd.concat(blocks, ignore_index=True)
+
+    def floats(self, columns: Sequence[str], slots: range) -> NDArray[np.float64]:
+        """Columns × rows. A shortcut past pandas, whose cost would add up over a thousand runs."""
+        blocks = [np.empty((len(columns), 0))]
+        for batch in self._batches(columns, slots):
+            blocks.append(np.full((len(columns), len(batch)), np.nan))
+            for values, name in zip(blocks[-1], columns, strict=True):
+                if name in batch.schema.names:
+                    values[:] = batch[name].to_numpy(zero_copy_only=False)
+        return np.concatenate(blocks, axis=1)
 
     def sums(self, columns: Sequence[str], by: Sequence[str], slots: range | None = None) -> pd.DataFrame:
         """The sums of `columns`, indexed by the values of `by`."""

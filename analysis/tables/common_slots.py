@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from analysis.reading.groups import Group, Runs
+from analysis.reading.run import Run
 from analysis.tables.intervals import estimate
 from analysis.tables.summary import identify, means, paired
 
@@ -37,14 +38,16 @@ def common_slots(runs: Runs, baseline: str | None = None) -> pd.DataFrame:
 def _rows(groups: Sequence[Group], baseline: Group | None) -> Iterator[dict[str, Any]]:
     seeds = sorted(set.intersection(*(set(group.metrics.index) for group in groups)))
     shared = {group: [run for run in group.runs if run.record.seed in seeds] for group in groups}
-    shape = (len(seeds), len(groups[0].first.measured))
-
-    def flags(group: Group, column: str) -> NDArray[np.bool_]:
-        return np.array([run.column(column) > 0 for run in shared[group]], dtype=bool).reshape(shape)
-
+    shape = (len(seeds), 2, len(groups[0].first.measured))
+    flags = {
+        group: np.array([_read(run, ["task_bits", "violated"]) > 0 for run in runs], dtype=bool).reshape(
+            shape
+        )
+        for group, runs in shared.items()
+    }
     # Cells may give one controller's swarm no tasks in a slot. That is not lateness.
-    judged = np.any([flags(group, "task_bits") for group in groups], axis=0)
-    met = {group: judged & ~flags(group, "violated") for group in groups}
+    judged = np.any([flags[group][:, 0] for group in groups], axis=0)
+    met = {group: judged & ~flags[group][:, 1] for group in groups}
 
     included = sorted(groups, key=lambda group: -met[group].sum())
     enough = LEAST_SHARE * met[included[0]].sum()
@@ -54,7 +57,7 @@ def _rows(groups: Sequence[Group], baseline: Group | None) -> Iterator[dict[str,
     energies = {
         group: pd.DataFrame(
             [
-                [run.column(name)[slots].mean() for name in _ENERGIES]
+                np.nanmean(_read(run, _ENERGIES)[:, slots], axis=1)
                 for run, slots in zip(shared[group], common, strict=True)
                 if slots.any()
             ],
@@ -69,3 +72,7 @@ def _rows(groups: Sequence[Group], baseline: Group | None) -> Iterator[dict[str,
         energy = means(energies[group]) if group in energies else {}
         saving = paired(energies[group], energies[baseline]) if baseline in energies and energy else {}
         yield {**row, **violations, **energy, **saving}
+
+
+def _read(run: Run, columns: Sequence[str]) -> NDArray[np.float64]:
+    return run.tables["slots"].floats(columns, run.measured)

@@ -24,7 +24,7 @@ def summary_sections(runs: Runs, baseline: str | None = None) -> list[Section]:
     """The tables that apply. Energy always stands beside violations, and latency beside lost bits."""
     frame = summary(runs, baseline)
     energy = ["energy_weighted_j", "energy_total_j", "energy_gap", "violation_rate"]
-    latency = ["latency_s", "latency_p95_s", "latency_p99_s", "lost_share", "unavoidable_violations"]
+    latency = ["latency_s", "latency_p95_s", "lost_share", "unavoidable_violations"]
     rate = ["rate_bps", "rate_ratio", "fairness", "uncovered_devices"]
     system = ["completed_bps", "joules_per_bit", "energy_wpt_j", "energy_flight_j"]
     tables = [

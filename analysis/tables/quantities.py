@@ -24,7 +24,6 @@ QUANTITIES = {
     "unavoidable_violations": Quantity("Unavoidable violations", "slots"),
     "latency_s": Quantity("Latency", "s"),
     "latency_p95_s": Quantity("95th percentile", "s"),
-    "latency_p99_s": Quantity("99th percentile", "s"),
     "lost_share": Quantity("Lost bits", "%", 100, bounds=(0, 100)),
     "rate_bps": Quantity("Computation rate", "Mbit/s", 1e-6),
     "rate_ratio": Quantity("Share of the optimum", "%", 100, digits=6),

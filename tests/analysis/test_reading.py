@@ -120,6 +120,9 @@ def changes(tmp_path_factory):
 def test_a_table_in_parts_reads_like_the_whole(changes, slots):
     rows, table = changes
     expected = rows[rows["slot"].isin(slots)]
+    np.testing.assert_equal(
+        table.floats(["value", "absent"], slots), [expected["value"], [np.nan] * len(expected)]
+    )
     assert table.read(["value"], slots)["value"].tolist() == expected["value"].tolist()
     assert table.sums(["value"], ["node"], slots)["value"].to_dict() == dict(
         expected.groupby("node")["value"].sum()

@@ -4,15 +4,19 @@ import csv
 import io
 import os
 import re
-from itertools import islice
+from collections.abc import Callable
+from itertools import compress, islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from sim.arrays import Floats
 from sim.errors import InputError, suggestion
 from sim.scenario import limits
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE)
 PREAMBLE_LINES = 100
@@ -33,8 +37,16 @@ def checked_file(path: Path, most_bytes: int) -> Path:
     return path
 
 
-def read_numbers(path: Path, variable: str | None = None, header: bool | None = None) -> Numbers:
-    """A table of finite numbers. `header` says whether a CSV's first row of numbers is its header."""
+def read_numbers(
+    path: Path,
+    variable: str | None = None,
+    header: bool | None = None,
+    wanted: Callable[[str], bool] = lambda name: True,
+) -> Numbers:
+    """A table of finite numbers.
+
+    `header` says whether a CSV's first row of numbers is its header. Of named columns, only the `wanted` are read.
+    """
     checked_file(path, limits.TRACE_BYTES)
     try:
         match path.suffix.lower():
@@ -43,7 +55,7 @@ def read_numbers(path: Path, variable: str | None = None, header: bool | None = 
             case ".mat":
                 return Numbers(_as_table(_read_mat(path, variable)))
             case _:
-                return _read_csv(path.read_text(encoding="utf-8-sig", errors="replace"), header)
+                return _read_csv(path.read_text(encoding="utf-8-sig", errors="replace"), header, wanted)
     except InputError as error:
         raise InputError(f"{path.name} {error}") from None
     except Exception as error:  # each library has many ways of saying that a file is damaged
@@ -79,7 +91,7 @@ def _read_mat(path: Path, variable: str | None) -> Any:
     return loadmat(path, variable_names=found)[found[0]]
 
 
-def _read_csv(text: str, header: bool | None) -> Numbers:
+def _read_csv(text: str, header: bool | None, wanted: Callable[[str], bool]) -> Numbers:
     import pandas as pd
 
     if "\0" in text:
@@ -113,6 +125,22 @@ def _read_csv(text: str, header: bool | None) -> Numbers:
         **options,
     )
     frame = frame.dropna(how="all").dropna(how="all", axis=1)
+    if names is not None:
+        if len(names) == frame.columns[-1]:  # R leaves out the header of its row numbers
+            names = ["", *names]
+        elif names[0] == "#" and len(names) == frame.columns[-1] + 2:  # NumPy puts this before its header
+            names = names[1:]
+        names = [names[column] if column < len(names) else "" for column in map(int, frame.columns)]
+        kept = [wanted(name) for name in names]
+        if any(kept):
+            frame, names = frame.loc[:, kept].copy(), list(compress(names, kept))
+    _require_numbers(frame, start, decimal)
+    unclear = names is None and header is None and _numbers_columns(top[start])
+    return Numbers(_as_table(frame.to_numpy(float)), names, unclear)
+
+
+def _require_numbers(frame: "pd.DataFrame", start: int, decimal: str) -> None:
+    """Name the first cell that is no finite number, and give numbers that were read as text a decimal point."""
     for column in frame:
         cells = frame[column]
         if cells.dtype.kind in "iuf":
@@ -123,16 +151,10 @@ def _read_csv(text: str, header: bool | None) -> Numbers:
             )
             frame[column] = cells.astype(str).str.replace(",", ".")
         for line, cell in cells[wrong].head(1).items():
-            found = "no value" if pd.isna(cell) else f"{cell!r:.40}, which is not a plain finite number,"
-            raise InputError(f"has {found} in line {start + int(str(line)) + 1}, column {int(column) + 1}.")
-    if names is not None:
-        if len(names) == frame.columns[-1]:  # R leaves out the header of its row numbers
-            names = ["", *names]
-        elif names[0] == "#" and len(names) == frame.columns[-1] + 2:  # NumPy puts this before its header
-            names = names[1:]
-        names = [names[column] if column < len(names) else "" for column in map(int, frame.columns)]
-    unclear = names is None and header is None and _numbers_columns(top[start])
-    return Numbers(_as_table(frame.to_numpy(float)), names, unclear)
+            found = "no value" if cell != cell else f"{cell!r:.40}, which is not a plain finite number,"
+            raise InputError(
+                f"has {found} in line {start + int(str(line)) + 1}, column {int(str(column)) + 1}."
+            )
 
 
 def _find_start(rows: list[list[str]], header: bool | None) -> tuple[int, list[str] | None]:
@@ -148,7 +170,8 @@ def _find_start(rows: list[list[str]], header: bool | None) -> tuple[int, list[s
             if not header or names is not None:
                 return index, names if names and len(names) + 1 >= len(cells) else None
             header = False
-        if len(cells) > 1 or len(row) == 1 == len(cells):
+        units = names is not None and len(set(names)) == len(row) > len(set(row))  # they repeat; names do not
+        if not units and (len(cells) > 1 or len(row) == 1 == len(cells)):
             names = [cell.lower() for cell in row]
     raise InputError(f"has no row of numbers in its first {PREAMBLE_LINES} lines.")
 

@@ -30,15 +30,16 @@ def read_trace(path: Path, trace: Trace, slots: int, count: int, noun: str) -> F
             f"If it is transposed, save it with a row per slot and a column per {noun}."
         )
     while values.shape[1] > 1:
-        steps = np.diff(values[:, 0])
-        if names and ROW_LABEL.fullmatch(names[0].lstrip("# ")) and not re.search(r"[a-z]_?\d+$", names[0]):
-            if len(steps) and (steps[0] <= 0 or not np.allclose(steps, steps[0])):
-                raise InputError(
-                    f"{path.name} has gaps, repeats or disorder in its first column. Give every slot in turn."
-                )
-        elif values.shape[1] <= count or values[0, 0] not in (0, 1) or (steps != 1).any():
+        label = next((at for at, name in enumerate(names or ()) if _labels_rows(name, at)), None)
+        steps = np.diff(values[:, label or 0])
+        if label is None and (values.shape[1] <= count or values[0, 0] not in (0, 1) or (steps != 1).any()):
             break
-        values, names = values[:, 1:], names and names[1:]
+        if len(steps) and (steps[0] <= 0 or not np.allclose(steps, steps[0])):
+            raise InputError(
+                f"{path.name} has gaps, repeats or disorder in its slot column. Give every slot in turn."
+            )
+        values = np.delete(values, label or 0, axis=1)
+        names = names and [name for at, name in enumerate(names) if at != (label or 0)]
     if values.shape[1] != count:
         raise InputError(
             f"{path.name} has {values.shape[1]} columns of values, but there are {count} {noun}s."
@@ -58,9 +59,15 @@ def read_trace(path: Path, trace: Trace, slots: int, count: int, noun: str) -> F
     return values[:slots]
 
 
+def _labels_rows(name: str, column: int) -> bool:
+    """Whether a header names a column of slots, times or row numbers, and not a node as `t_1` does."""
+    name = name.lstrip("# ")
+    return bool((name or not column) and ROW_LABEL.fullmatch(name) and not re.search(r"[a-z]_?\d+$", name))
+
+
 def read_track(path: Path, start_m: Floats, noun: str) -> Floats:
     """Rows of time, node, x, y and z, sorted by node and time. A node that the file leaves out stays at its start."""
-    values, names, _ = read_numbers(path)
+    values, names, _ = read_numbers(path, wanted=lambda name: any(_names(name, key) for key in TRACK_COLUMNS))
     if names is None:
         if values.shape[1] == 6 and (np.diff(values[:, 0]) == 1).all():
             values = values[:, 1:]
@@ -70,19 +77,12 @@ def read_track(path: Path, start_m: Floats, noun: str) -> Floats:
             )
         names = list(TRACK_COLUMNS)
     columns = {}
-    for key, pattern in TRACK_COLUMNS.items():
-        unit = "" if key == "node" else rf"([\W_]*{key[-1]}\W*)?"
-        found = [
-            index
-            for index, name in enumerate(names)
-            if re.fullmatch(rf"\W*({pattern}){unit}", name.replace(" ", "_"))
-        ]
+    for key in TRACK_COLUMNS:
+        found = [index for index, name in enumerate(names) if _names(name, key)]
         if len(found) > 1 and key == "node":  # "id" beside "uav" numbers the rows
             found = [index for index in found if names[index] != "id"]
         if len(found) != 1:
-            raise InputError(
-                f"{path.name} needs one column named {key}. Its columns are: {', '.join(names)}."
-            )
+            raise InputError(f"{path.name} needs one column named {key}, but has {len(found) or 'none'}.")
         columns[key] = values[:, found[0]]
     rows = np.column_stack(list(columns.values()))
     if (unknown := ~np.isin(columns["node"], np.arange(len(start_m)))).any():
@@ -97,3 +97,9 @@ def read_track(path: Path, start_m: Floats, noun: str) -> Floats:
     for time, node in rows[1:, :2][(np.diff(rows[:, :2], axis=0) == 0).all(axis=1)][:1]:
         raise InputError(f"{path.name} puts {noun} {node:g} in two places at {time:g} s.")
     return rows
+
+
+def _names(header: str, key: str) -> bool:
+    """Whether a header means this column of a track, as `Time (s)` means `time_s`."""
+    unit = "" if key == "node" else rf"([\W_]*{key[-1]}\W*)?"
+    return bool(re.fullmatch(rf"\W*({TRACK_COLUMNS[key]}){unit}", header.replace(" ", "_")))

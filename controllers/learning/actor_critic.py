@@ -27,8 +27,8 @@ class ActorCritic(Trainer):
         self.discount = options.discount if looks_ahead else 0.0
         critics, inputs = self.critic_shape()
         widths = (inputs, *options.critic_layers, self.objective.width)
-        self.actors = Stack(learner.layers, learner.activation)
-        self.critics = Stack(new_layers(critics, widths, learner.rng), options.activation)
+        self.actors = Stack(learner.layers, learner.activation, options.bfloat16)
+        self.critics = Stack(new_layers(critics, widths, learner.rng), options.activation, options.bfloat16)
         self.actor_optimiser, self.critic_optimiser = Adam(self.actors), Adam(self.critics)
         self.calibrated = torch.tensor(False)
 

@@ -18,17 +18,25 @@ ACTIVATIONS = {"silu": torch.nn.functional.silu, "relu": torch.relu_}
 class Stack:
     """A perceptron for each agent. Its weights are the memory of the arrays that it is given."""
 
-    def __init__(self, layers: Sequence[Singles], activation: str) -> None:
+    def __init__(self, layers: Sequence[Singles], activation: str, bfloat16: bool) -> None:
         self.layers = [torch.from_numpy(layer).requires_grad_() for layer in layers]
         self.count, self.activation = len(layers[0]), activation
+        self.bfloat16 = bfloat16 and torch.cpu._is_avx512_bf16_supported()  # elsewhere it is the slower
 
     def __call__(self, inputs: Tensor) -> Tensor:
         """(count, outputs, b), from (count, inputs, b) or from (inputs, b) that all of them read."""
         signal = inputs.expand(self.count, -1, -1)
-        return forward(self.layers, signal, torch.baddbmm, ACTIVATIONS[self.activation])
+        affine = self._mixed_affine if self.bfloat16 else torch.baddbmm
+        return forward(self.layers, signal, affine, ACTIVATIONS[self.activation])
+
+    def _mixed_affine(self, bias: Tensor, matrix: Tensor, signal: Tensor) -> Tensor:
+        """The last layer stays in single precision, since 8 bits would not tell a late slot from the limit."""
+        kind = torch.float32 if bias is self.layers[-1] else torch.bfloat16
+        return torch.baddbmm(bias.to(kind), matrix.to(kind), signal.to(kind))
 
     def copy(self) -> Self:
-        return type(self)([layer.detach().numpy().copy() for layer in self.layers], self.activation)
+        layers = [layer.detach().numpy().copy() for layer in self.layers]
+        return type(self)(layers, self.activation, self.bfloat16)
 
     def follow(self, leader: Self, share: float) -> None:
         """Move a target network a share of the way to its leader (swarm paper, eq. 32)."""

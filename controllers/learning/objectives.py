@@ -14,8 +14,9 @@ from sim.arrays import Floats
 from sim.control.training import Transitions
 from sim.physics.swarm import reward
 
-SCALE, LATER_SCALE = 4.0, 0.3
+SCALES = torch.tensor([[4.0], [4.0], [8.0], [0.3]])
 """Bring the outputs of `Cost` to about 1, where a network is most precise."""
+DOUBT, LATER = torch.eye(4)[2:, :, None]
 OUTLIER = 0.1
 """Errors past this count in proportion, not squared, so that a few very late slots do not drown the rest."""
 
@@ -68,28 +69,32 @@ class Reward(Objective):
 
 
 class Cost(Objective):
-    """Three outputs: log energy, log(latency / limit), and the discounted value of later slots.
+    """Four outputs: log energy, log(latency / limit), the error of that, and the value of later slots.
 
     The reward jumps at the limit, right where the optimum lies, and a network that smooths the jump points
-    the wrong way. These outputs are smooth, and the bend at the limit is applied to them afterwards.
+    the wrong way. These outputs are smooth, and the bend at the limit is applied to them afterwards. It is
+    the wider the less sure the critic is, so the actors keep their distance in slots that are hard to foresee.
     """
 
-    width = 3
+    width = 4
 
     def measure(self, slots: Transitions) -> Tensor:
-        energy = _log(slots.energy_j) - self.usual_log_j.item()
-        return SCALE * tensor([energy, _log(slots.delay_s / self.limit_s), np.zeros_like(energy)])
+        energy, lateness = _log(slots.energy_j) - self.usual_log_j.item(), _log(slots.delay_s / self.limit_s)
+        return SCALES * tensor([energy, lateness, *np.zeros((2, len(energy)))])
 
     def with_later(self, outputs: Tensor, later: Tensor) -> Tensor:
-        return outputs + later[:, None] * torch.tensor([[0], [0], [LATER_SCALE]])
+        return outputs + later[:, None] * (SCALES * LATER)
 
     def value(self, outputs: Tensor) -> Tensor:
-        energy, lateness, later = (outputs / SCALE).unbind(1)
-        excess = softplus(lateness + self.options.margin, beta=1 / self.options.softness)
-        return later * (SCALE / LATER_SCALE) - energy - self.options.penalty * excess
+        energy, lateness, doubt, later = (outputs / SCALES).unbind(1)
+        bend = self.options.softness + self.options.caution * doubt.detach().clamp(min=0)
+        return (
+            later - energy - self.options.penalty * bend * softplus((lateness + self.options.margin) / bend)
+        )
 
     def error(self, outputs: Tensor, targets: Tensor) -> Tensor:
-        return smooth_l1_loss(outputs, targets.expand_as(outputs), beta=OUTLIER) * len(outputs)
+        missed = ((outputs.detach() - targets)[:, 1:2] / SCALES[1]).abs()
+        return smooth_l1_loss(outputs, targets + missed * (SCALES * DOUBT), beta=OUTLIER) * len(outputs)
 
 
 OBJECTIVES: dict[str, type[Reward | Cost]] = {"cost": Cost, "reward": Reward}

@@ -1,5 +1,6 @@
 """The options of `maddpg`, `ddpg` and `ppo`. Reading them does not import torch."""
 
+from itertools import pairwise
 from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import Field, model_validator
@@ -29,6 +30,7 @@ class LearnerOptions(TrainingOptions):
         "actor_layers": (256, 128),
         "critic_layers": (512, 256),
         "activation": "relu",
+        "bfloat16": True,
         "actor_learning_rate": 0.01,
         "critic_learning_rate": 0.01,
         "final_rate_share": 1.0,
@@ -49,6 +51,8 @@ class LearnerOptions(TrainingOptions):
     """The widths of each critic's hidden layers."""
     activation: Literal["silu", "relu"] = "silu"
     """Of the hidden layers."""
+    bfloat16: bool = False
+    """Whether hidden layers train in half precision, if the processor has it. Wide layers gain the most."""
     actor_learning_rate: Rate = 2e-3
     """Adam's, at the start."""
     critic_learning_rate: Rate = 3e-3
@@ -67,6 +71,8 @@ class LearnerOptions(TrainingOptions):
     """For `cost`: how far below the limit the penalty sets in, as a share of it."""
     softness: Softness = 0.002
     """For `cost`: the width of the penalty's bend, as a share of the limit."""
+    caution: Gain = 1.0
+    """For `cost`: the bend widens by this multiple of the error that the critic expects of itself."""
     energy_gain: Gain = 1000.0
     """For `reward`: ω_e."""
     delay_gain: Gain = 10.0
@@ -75,6 +81,12 @@ class LearnerOptions(TrainingOptions):
     """γ."""
     always_bootstrap: bool = False
     """Whether later slots count even where slots are independent, so that no split can affect them."""
+
+    def memory_bytes(self, uavs: int) -> dict[str, int]:
+        layers = {"actor_layers": self.actor_layers, "critic_layers": self.critic_layers}
+        weights = {key: 20 * uavs * sum(a * b for a, b in pairwise(widths)) for key, widths in layers.items()}
+        signals = 16 * uavs * self.batch * (uavs**2 + sum(self.actor_layers + self.critic_layers))
+        return super().memory_bytes(uavs) | weights | {"batch": signals}
 
     @model_validator(mode="before")
     @classmethod
@@ -93,6 +105,10 @@ class ReplayOptions(LearnerOptions):
     """ε: the share of the way that target networks move in an update."""
     critic_reads: Literal["loads", "shares"] = "loads"
     """`shares` is the split itself; `loads` is the sum, and the sum of squares, of the pieces on each CPU."""
+
+    def memory_bytes(self, uavs: int) -> dict[str, int]:
+        played = self.initial_slots + self.updates * max(self.slots_per_update, self.engine_slots_per_update)
+        return super().memory_bytes(uavs) | {"buffer": 12 * uavs * (uavs + 4) * min(self.buffer, played)}
 
 
 class MaddpgOptions(ReplayOptions):
@@ -121,20 +137,22 @@ class DdpgOptions(ReplayOptions):
     """High, for the same reason."""
     last_noise: Noise = 0.15
     """Enough for a critic to tell its own UAV's effect from the others'."""
-    penalty: Gain = 3.0
-    """Gentle, since the critics disagree on the latency by about 1 %."""
-    softness: Softness = 0.01
-    """Wide, for the same reason."""
+    margin: Share = 0.008
+    """Wide, since the critics disagree on the latency."""
+    caution: Gain = 0.2
+    """Low, since most of a critic's error is the other UAVs' noise, which a run does not have."""
 
 
 class PpoOptions(LearnerOptions):
     """`[controllers.ppo]`"""
 
     paper = LearnerOptions.paper | {
-        "updates": 3906,
-        "slots_per_update": 256,
-        "engine_slots_per_update": 256,
-        "initial_slots": 64,
+        "updates": 1000,
+        "slots_per_update": 1000,
+        "engine_slots_per_update": 1000,
+        "initial_slots": 0,
+        "batch": 250,
+        "epochs": 4,
     }
 
     updates: Updates = 2500

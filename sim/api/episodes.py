@@ -11,10 +11,11 @@ import numpy as np
 from sim.api.choice import Choice
 from sim.api.experience import HELD_OUT_EPISODE, Trial, bound_j, held_out, trace_keys
 from sim.api.play import play
-from sim.arrays import Floats
+from sim.arrays import Bools, Floats
 from sim.control import Controller, SwarmController, SwarmObservation
 from sim.control.training import Behaviour, Situations, Transitions
 from sim.engine import Account, World, outcomes
+from sim.physics.swarm import LATE_TOLERANCE
 from sim.scenario import Scenario
 
 STEADY_SLOTS = 500
@@ -97,9 +98,8 @@ class Episodes:
         if not played:
             return None
         seen, splits, following, _ = zip(*played, strict=True)
-        return Transitions(
-            Situations.of(seen), np.array(splits), *self._measure(played), Situations.of(following)
-        )
+        energy_j, delay_s, _ = self._measure(played)
+        return Transitions(Situations.of(seen), np.array(splits), energy_j, delay_s, Situations.of(following))
 
     def trial(self, behave: Behaviour) -> Trial:
         held, limit_s = held_out(self._scenario), self._scenario.tasks.limit_s
@@ -115,10 +115,15 @@ class Episodes:
         world = World(replace(self._scenario, slots=slots), number)
         return Episode(world, self._choices, self._cells)
 
-    def _measure(self, played: Sequence[Played]) -> tuple[Floats, Floats]:
-        """`energy_j` and `delay_s`, as `Transitions` has them."""
+    def _measure(self, played: Sequence[Played]) -> tuple[Floats, Floats, Bools]:
+        """`energy_j` and `delay_s` as `Transitions` has them, and whether each slot is a violation."""
         ends = outcomes([slot.account for slot in played], self._scenario)
-        rows = [(end.energy_weighted_j, end.latency_s, end.lost_bits / end.task_bits) for end in ends]
-        energy_j, latency_s, lost_share = np.reshape(rows, (-1, 3)).T
-        late_s = np.fmax(latency_s, self._scenario.tasks.limit_s) * (1.01 + lost_share)
-        return energy_j, np.where(lost_share > 0, late_s, latency_s)
+        rows = [
+            (end.energy_weighted_j, end.latency_s, end.task_bits - end.lost_bits, end.violated)
+            for end in ends
+        ]
+        energy_j, latency_s, done_bits, violated = np.reshape(rows, (-1, 4)).T
+        # Of the bits that were there to split: those meant for a UAV that is down are no fault of the split.
+        lost_share = 1 - done_bits / [slot.seen.task_bits.sum() for slot in played]
+        late_s = np.fmax(latency_s, self._scenario.tasks.limit_s) * (1 + lost_share)
+        return energy_j, np.where(lost_share > LATE_TOLERANCE, late_s, latency_s), violated > 0

@@ -8,11 +8,12 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from sim.arrays import Floats, Ints
+from sim.arrays import Bools, Floats, Ints
 from sim.control.training import Behaviour, Situations, Transitions
 from sim.physics.swarm import (
     Swarm,
     flow_bits,
+    is_late,
     route_bits_per_s,
     uav_energy_j,
     unqueued_latency_s,
@@ -29,6 +30,7 @@ class Trial(NamedTuple):
 
     energy_j: Floats
     delay_s: Floats
+    violated: Bools
     bound_j: Floats
     """NaN where the limit is out of reach, or pieces wait."""
 
@@ -85,7 +87,7 @@ class Equations:
 
     def trial(self, behave: Behaviour) -> Trial:
         _, energy_j, latency_s = self._play(behave, self._situations(self._held_out))
-        return Trial(energy_j, latency_s, self._bounds)
+        return Trial(energy_j, latency_s, is_late(latency_s, self._tasks.limit_s), self._bounds)
 
     def _play(self, behave: Behaviour, seen: Situations) -> tuple[Floats, Floats, Floats]:
         split = behave(seen)

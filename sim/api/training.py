@@ -20,7 +20,7 @@ from sim.api.progress import Progress, silent
 from sim.api.training_loop import fit
 from sim.arrays import Columns
 from sim.control import Controller, Learner
-from sim.control.training import MOST_UAVS, TrainedLearner, TrainingOptions
+from sim.control.training import MOST_BYTES, MOST_UAVS, TrainedLearner, TrainingOptions
 from sim.engine import World
 from sim.errors import InputError, RunError
 from sim.results.folder import claim
@@ -126,6 +126,12 @@ def check_trainable(scenario: Scenario, choices: Mapping[str, Choice]) -> None:
             f"{scenario.name}: {choice.name} learns for up to {MOST_UAVS} UAVs, but uavs.count is "
             f"{scenario.uavs.count}. Use fewer, or another controller, such as optimal or lyapunov."
         )
+    for key, size in choice.options.memory_bytes(scenario.uavs.count).items():
+        if size > MOST_BYTES:
+            raise InputError(
+                f"{scenario.name}: controllers.{choice.name}.{key} would take about {size / 2**30:.0f} GiB "
+                f"with {scenario.uavs.count} UAVs, and {MOST_BYTES // 2**30} GiB is the most. Lower it."
+            )
     _check_warmup(scenario, choice.name)
 
 

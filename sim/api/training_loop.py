@@ -14,7 +14,7 @@ from sim.arrays import Columns
 from sim.control.training import Step, TrainedLearner, slots_are_independent
 from sim.engine import World
 from sim.errors import RunError
-from sim.physics.swarm import is_late, reward
+from sim.physics.swarm import reward
 from sim.results.metrics import GAP_COVERAGE
 from sim.results.policy import Curve
 
@@ -75,13 +75,13 @@ def fit(
 
 def _scores(trial: Trial, limit_s: float) -> dict[str, float | None]:
     """As the metrics of a run define them, and the swarm paper's reward."""
-    late, bounded = is_late(trial.delay_s, limit_s), trial.bound_j > 0
+    bounded = trial.bound_j > 0
     terms = {
         "reward": reward(trial.energy_j, trial.delay_s, limit_s),
         "energy_weighted_j": trial.energy_j,
-        "violation_rate": late,
+        "violation_rate": trial.violated,
     }
-    met = bounded & ~late
+    met = bounded & ~trial.violated
     covered = met.any() and met.sum() >= GAP_COVERAGE * bounded.sum()
     gap = float(trial.energy_j[met].sum() / trial.bound_j[met].sum() - 1) if covered else None
     return {key: float(term.mean()) if len(term) else None for key, term in terms.items()} | {

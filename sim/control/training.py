@@ -18,6 +18,7 @@ from sim.physics.swarm import route_bits_per_s
 from sim.scenario import Scenario
 
 MOST_UAVS = 64
+MOST_BYTES = 16 * 2**30
 
 
 def slots_are_independent(scenario: Scenario) -> bool:
@@ -80,7 +81,7 @@ class Step(NamedTuple):
 class TrainingOptions(Options):
     """How much experience a learner gets."""
 
-    updates: int = Field(4000, ge=1, le=10**9)
+    updates: int = Field(3000, ge=1, le=10**9)
     """The length of training."""
     slots_per_update: int = Field(64, ge=1, le=10**5)
     """New slots before each update, where they come from the equations."""
@@ -88,6 +89,11 @@ class TrainingOptions(Options):
     """The same where they come from the engine, which takes longer over each."""
     initial_slots: int = Field(1024, ge=0, le=10**6)
     """Further slots before the first update."""
+
+    def memory_bytes(self, uavs: int) -> dict[str, int]:
+        """Roughly what training needs, by the option that asks for it."""
+        slots = ("slots_per_update", "engine_slots_per_update", "initial_slots")
+        return {key: 64 * uavs**2 * getattr(self, key) for key in slots}
 
 
 class Trainer(ABC):

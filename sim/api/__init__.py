@@ -2,8 +2,9 @@
 
 from sim.api.checking import check
 from sim.api.comparing import Comparison, compare
+from sim.api.reproducing import Reproduction, reproduce
 from sim.api.running import run
 from sim.api.training import train
 from sim.results.result import Result
 
-__all__ = ["Comparison", "Result", "check", "compare", "run", "train"]
+__all__ = ["Comparison", "Reproduction", "Result", "check", "compare", "reproduce", "run", "train"]

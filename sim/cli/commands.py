@@ -78,6 +78,7 @@ def train(
 
 
 app.command()(studies.compare)
+app.command()(studies.reproduce)
 
 
 @app.command()

@@ -62,6 +62,27 @@ def compare(
     _finish(out, found.report, found.failures)
 
 
+def reproduce(
+    study: Annotated[str, typer.Argument(help="swarm, cell, or a study file.")],
+    out: Out,
+    quick: Annotated[bool, typer.Option("--quick", help="Fewer seeds and slots, and less training.")] = False,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    resume: Resume = False,
+) -> None:
+    """Run a paper's experiments, and set its claims beside what they measure."""
+    import analysis
+    from sim import api
+    from sim.cli import display
+
+    with display.progress_bars() as progress:
+        found = api.reproduce(
+            study, quick=quick, jobs=jobs, scheduler=scheduler, out=out, resume=resume, progress=progress
+        )
+    analysis.print_sections(found.sections)
+    _finish(out, found.report, found.failures)
+
+
 def _finish(out: Path, report: Path | None, failures: Mapping[str, "Failure"]) -> None:
     from sim.cli import display
 

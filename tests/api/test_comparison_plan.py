@@ -47,7 +47,7 @@ def test_any_variation_is_read_or_refused(text):
     except InputError as error:
         assert "KEY=V1,V2" in str(error)
     else:
-        assert text.replace(" ", "") == f"{variation.key}={','.join(variation.texts)}".replace(" ", "")
+        assert text.replace(" ", "") == f"{variation.name}={','.join(variation.texts)}".replace(" ", "")
 
 
 def test_every_combination_is_planned_with_seeds_from_the_scenarios():
@@ -71,6 +71,12 @@ def test_an_option_multiplies_its_own_controller_alone():
         {"uavs.count": 10},
     ]
     assert sum(run.entrant.name == "pso" for run in runs) == 6
+
+
+def test_joined_keys_take_each_value_together():
+    runs = plan("pso", ["controllers.pso.own_pull+controllers.pso.social_pull=1,2"]).runs
+    options = [run.job().scenario.spec.controllers.pso for run in runs]
+    assert options == [{"own_pull": 1, "social_pull": 1}, {"own_pull": 2, "social_pull": 2}]
 
 
 def test_the_options_of_a_users_class_do_not_trouble_the_others(tmp_path, recwarn):

@@ -56,14 +56,15 @@ def compare(
 
     plan = make_plan(scenario, controllers, vary, seeds, overrides, progress)
 
-    from sim.api.comparing.dispatch import (
-        dispatch,
-        open_pool,
-    )  # these bring pandas, which a refusal need not wait for
-    from sim.api.comparing.ledger import open_ledger, write_report
+    # These bring pandas, which a refusal need not wait for.
+    from sim.api.comparing.dispatch import dispatch, open_pool
+    from sim.api.comparing.ledger import REPORT, open_ledger, write_reports
 
     folder = Path(out)
     with open_pool(jobs, scheduler) as pool, open_ledger(folder, plan, resume) as ledger:
         dispatch(pool, [ledger], progress)
-        page = write_report(folder, progress) if report and ledger.complete else None
-    return Comparison(folder, ledger.table(), ledger.failures, page)
+        if report:
+            write_reports([ledger], progress)
+    return Comparison(
+        folder, ledger.table(), ledger.failures, folder / REPORT if report and ledger.complete else None
+    )

@@ -2,7 +2,7 @@
 
 import json
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from importlib.metadata import version
 from itertools import zip_longest
@@ -22,7 +22,7 @@ from sim.errors import InputError, RunError
 from sim.results.folder import claim, staged, write_whole
 from sim.results.result import FORMAT
 
-MANIFEST, TABLE = "comparison.json", "runs.csv"
+MANIFEST, TABLE, REPORT = "comparison.json", "runs.csv", "report.html"
 TABLE_EVERY_S = 5.0
 
 
@@ -104,7 +104,7 @@ class Ledger:
             result = read_run(self._place(run), {})
         except analysis.AnalysisError:  # a damaged result is as good as none
             return {"status": "missing", "error": None}
-        return {"status": result.status, "error": result.record.error, **(result.record.metrics or {})}
+        return {"status": result.status, "error": result.record.error, **result.record.metrics}
 
 
 @contextmanager
@@ -145,13 +145,13 @@ def writing(folder: Path) -> Iterator[None]:
         ) from None
 
 
-def write_report(
-    folder: Path, progress: Progress, sections: Iterable[tuple[str, str, pd.DataFrame]] = (), **heading: Any
-) -> Path:
-    progress("Drawing the report", 0, 1)
-    page = analysis.report(analysis.load(folder), folder / "report.html", sections, **heading)
-    progress("Drawing the report", 1, 1)
-    return page
+def write_reports(ledgers: Sequence[Ledger], progress: Progress) -> None:
+    """Of each comparison that has a complete run."""
+    for done, ledger in enumerate(ledgers):
+        progress("Reports", done, len(ledgers))
+        if ledger.complete:
+            analysis.report(analysis.load(ledger.folder), ledger.folder / REPORT)
+    progress("Reports", len(ledgers), len(ledgers))
 
 
 def _manifest(plan: Plan) -> _Manifest:

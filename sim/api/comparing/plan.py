@@ -17,7 +17,7 @@ from sim.api.catalogue import Named, find
 from sim.api.choice import choose, split_pair
 from sim.api.comparing.job import Job
 from sim.api.comparing.parcel import Parcel, pack
-from sim.api.comparing.variation import Variation, read_variations
+from sim.api.comparing.variation import Setting, Variation, read_variations, settings, touching
 from sim.api.progress import Progress
 from sim.api.training import check_trainable
 from sim.engine import World
@@ -26,9 +26,6 @@ from sim.scenario import Scenario, Source, limits, load
 from sim.scenario.build import build
 from sim.scenario.files import parse_value
 from sim.scenario.spec import Spec
-
-Setting = dict[str, str]
-"""One value for each varied key, as it was written."""
 
 
 class Entrant(NamedTuple):
@@ -93,43 +90,33 @@ def make_plan(
     overrides = [overrides] if isinstance(overrides, str) else list(overrides)
     count = _count_settings(len(listed), variations, seeds)
     entrants = _entrants(listed)
-    keys, touching = [variation.key for variation in variations], set[str]()
     runs: list[PlannedRun] = []
     notes: dict[str, None] = {}
     planned: set[tuple[int, str]] = set()
-    for number, texts in enumerate(product(*(variation.texts for variation in variations))):
-        setting, blueprints = dict(zip(keys, texts, strict=True)), []
+    for number, setting in enumerate(settings(variations)):
         try:
             scenario = load(source, [*overrides, *_assignments(setting)])
-            last = load(scenario, seed=scenario.seed + seeds - 1)
+            load(scenario, seed=scenario.seed + seeds - 1)  # the last seed may be out of range
+            new = []
             for place, entrant in enumerate(entrants):
-                own, names = _checked(scenario, entrant, entrants)
-                touched = {one.key: setting[one.key] for one in variations if one.touches(names)}
-                touching.update(touched)
-                if (place, repr(touched)) not in planned:
-                    planned.add((place, repr(touched)))
-                    blueprints.append((entrant, touched, Blueprint(own.spec, own.name, own.folder)))
-            world = {one.key: setting[one.key] for one in variations if one.touches(())}
-            notes |= dict.fromkeys(f"{_place(world)}{note}" for note in _troubles(scenario))
-            for seed, (entrant, touched, blueprint) in product(
-                range(scenario.seed, last.seed + 1), blueprints
-            ):
-                values = {key: parse_value(text) for key, text in touched.items()}
-                name, digest = (
-                    _name(len(runs), entrant, touched, seed),
-                    _scenario_digest(blueprint.build(seed)),
-                )
-                runs.append(PlannedRun(name, entrant, seed, values, blueprint, digest))
-                progress("Checking", number * seeds + seed - scenario.seed + 1, count * seeds)
+                blueprint, names = _checked(scenario, entrant, entrants)
+                own = touching(setting, names)
+                if (place, repr(own)) not in planned:
+                    planned.add((place, repr(own)))
+                    new.append((entrant, own, blueprint))
+            notes |= dict.fromkeys(_place(touching(setting, ())) + note for note in _troubles(scenario))
+            for step, (entrant, own, blueprint) in product(range(seeds), new):
+                runs.append(_planned(len(runs), entrant, own, blueprint, scenario.seed + step))
+                progress("Checking", number * seeds + step + 1, count * seeds)
         except InputError as error:
             raise InputError(f"{_place(setting)}{error}") from None
-    for key in set(keys) - touching:
-        raise InputError(
-            f"--vary {key} is an option of none of the controllers. List its own in --controllers."
-        )
+    progress("Checking", count * seeds, count * seeds)
+    for key in setting:
+        if not any(key in run.values for run in runs):
+            raise InputError(f"--vary {key} is an option of none of the controllers. List its own too.")
     for note in notes:
         warnings.warn(note, stacklevel=3)
-    return Plan(scenario.name, keys, runs, list(notes))
+    return Plan(scenario.name, list(setting), runs, list(notes))
 
 
 def _listed(controllers: Named | Iterable[Named]) -> list[Named]:
@@ -147,16 +134,16 @@ def _count_settings(controllers: int, variations: Sequence[Variation], seeds: in
     count = prod(len(variation.texts) for variation in variations)
     if controllers * seeds * count > limits.RUNS:
         sizes = [f"{controllers:,} controllers", f"{seeds:,} seeds"]
-        sizes += [f"{len(texts):,} values of {key}" for key, texts in variations]
+        sizes += [f"{len(one.texts):,} values of {one.name}" for one in variations]
         raise InputError(
             f"{' × '.join(sizes):.300} is over the limit of {limits.RUNS:,} runs in a comparison. Make several."
         )
-    for key, texts in variations:
+    for variation in variations:
         seen = set()
-        for text in texts:
+        for text in variation.texts:
             value = parse_value(text)
             if (plain := value if isinstance(value, int | float) else repr(value)) in seen:
-                raise InputError(f"--vary {key} has the value {text:.80} twice. Give each once.")
+                raise InputError(f"--vary {variation.name} has the value {text:.80} twice. Give each once.")
             seen.add(plain)
     return count
 
@@ -178,7 +165,7 @@ def _entrants(listed: Sequence[Named]) -> list[Entrant]:
     return list(entrants.values())
 
 
-def _checked(scenario: Scenario, entrant: Entrant, entrants: Sequence[Entrant]) -> tuple[Scenario, set[str]]:
+def _checked(scenario: Scenario, entrant: Entrant, entrants: Sequence[Entrant]) -> tuple[Blueprint, set[str]]:
     """The scenario without the options of the other entrants' own classes, and its controllers' names."""
     others = {table for other in entrants for table in other.own_tables} - entrant.own_tables
     tables = scenario.spec.controllers
@@ -189,7 +176,9 @@ def _checked(scenario: Scenario, entrant: Entrant, entrants: Sequence[Entrant]) 
     for choice in choices.values():
         if choice.entry.built_in:  # some refuse a world as they start
             choice.build(scenario)
-    return scenario, {choice.name.lower() for choice in choices.values()}
+    return Blueprint(scenario.spec, scenario.name, scenario.folder), {
+        choice.name.lower() for choice in choices.values()
+    }
 
 
 def _troubles(scenario: Scenario) -> Iterator[str]:
@@ -211,10 +200,12 @@ def _place(setting: Setting) -> str:
     return f"With {', '.join(_assignments(setting)):.200}: " if setting else ""
 
 
-def _name(number: int, entrant: Entrant, setting: Setting, seed: int) -> str:
-    """The number makes it unique on any file system, and the rest is for people."""
+def _planned(number: int, entrant: Entrant, setting: Setting, blueprint: Blueprint, seed: int) -> PlannedRun:
+    """The number makes its name unique on any file system, and the rest is for people."""
     words = "-".join([entrant.name, *(f"{key.rpartition('.')[2]}={text}" for key, text in setting.items())])
-    return f"{number:04d}-{re.sub(r'[^A-Za-z0-9_.=+-]+', '_', words):.60}-seed{seed}"
+    name = f"{number:04d}-{re.sub(r'[^A-Za-z0-9_.=+-]+', '_', words):.60}-seed{seed}"
+    values = {key: parse_value(text) for key, text in setting.items()}
+    return PlannedRun(name, entrant, seed, values, blueprint, _scenario_digest(blueprint.build(seed)))
 
 
 def _scenario_digest(scenario: Scenario) -> str:

@@ -64,7 +64,7 @@ def _follow(routes: Routes, work: Work, thrift: float, stride: float, gap: float
         for j in range(len(price)):
             work.price[j] = price[j] + forecast * drift[j]
         now = settle(routes, work, thrift * math.exp(stride), gap)
-        if now.mispricing <= gap / 100 * now.cost or not abs(stride) > 0.01:
+        if now.mispricing <= gap / 100 * now.cost or not 0.01 < abs(stride) < math.inf:
             return thrift * math.exp(stride), now
         stride /= 3
 

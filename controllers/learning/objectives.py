@@ -17,6 +17,7 @@ from sim.physics.swarm import reward
 SCALES = torch.tensor([[4.0], [4.0], [8.0], [0.3]])
 """Bring the outputs of `Cost` to about 1, where a network is most precise."""
 DOUBT, LATER = torch.eye(4)[2:, :, None]
+"""Pick its third output, and its fourth."""
 OUTLIER = 0.1
 """Errors past this count in proportion, not squared, so that a few very late slots do not drown the rest."""
 

@@ -50,7 +50,7 @@ class LearnerOptions(TrainingOptions):
     critic_layers: Layers = (128, 128)
     """The widths of each critic's hidden layers."""
     activation: Literal["silu", "relu"] = "silu"
-    """Of the hidden layers."""
+    """The function that follows each hidden layer."""
     bfloat16: bool = False
     """Whether hidden layers train in half precision, if the processor has it. Wide layers gain the most."""
     actor_learning_rate: Rate = 2e-3
@@ -78,7 +78,7 @@ class LearnerOptions(TrainingOptions):
     delay_gain: Gain = 10.0
     """For `reward`: ω_t."""
     discount: Annotated[float, Field(ge=0, lt=1)] = 0.5
-    """γ."""
+    """γ: the weight of the next slot's value."""
     always_bootstrap: bool = False
     """Whether later slots count even where slots are independent, so that no split can affect them."""
 
@@ -104,7 +104,7 @@ class ReplayOptions(LearnerOptions):
     soft_update: Rate = 0.01
     """ε: the share of the way that target networks move in an update."""
     critic_reads: Literal["loads", "shares"] = "loads"
-    """`shares` is the split itself; `loads` is the sum, and the sum of squares, of the pieces on each CPU."""
+    """Of the action: the split itself, or each CPU's pieces as their sum, sum of squares and own piece."""
 
     def memory_bytes(self, uavs: int) -> dict[str, int]:
         played = self.initial_slots + self.updates * max(self.slots_per_update, self.engine_slots_per_update)
@@ -126,21 +126,21 @@ class DdpgOptions(ReplayOptions):
     updates: Updates = 3000
     """The length of training."""
     slots_per_update: Batch = 256
-    """Many, so that the buffer shows the other UAVs as they are now."""
+    """New slots before each update. Many, so that the buffer shows the other UAVs as they are now."""
     buffer: Slots = 2048
-    """Short, for the same reason."""
+    """The replay buffer's slots. Few, since older ones show the other UAVs as they no longer are."""
     critic_layers: Layers = (64, 64)
-    """Narrow, since there is a critic for each UAV."""
+    """The critics' hidden layers. Narrow, since there is a critic for each UAV."""
     actor_learning_rate: Rate = 2e-4
-    """Low, so that the critics keep up with the other UAVs."""
+    """Adam's, at the start. Low, so that the critics keep up with the other UAVs."""
     critic_learning_rate: Rate = 1e-2
-    """High, for the same reason."""
+    """Adam's, at the start. High, so that the critics keep up with the other UAVs."""
     last_noise: Noise = 0.15
-    """Enough for a critic to tell its own UAV's effect from the others'."""
+    """The noise at the end: enough for a critic to tell its own UAV's effect from the others'."""
     margin: Share = 0.008
-    """Wide, since the critics disagree on the latency."""
+    """How far below the limit the penalty sets in. Far, since the critics disagree on the latency."""
     caution: Gain = 0.2
-    """Low, since most of a critic's error is the other UAVs' noise, which a run does not have."""
+    """How much a critic's error widens the bend. Little, since most of it is the other UAVs' noise."""
 
 
 class PpoOptions(LearnerOptions):
@@ -158,15 +158,15 @@ class PpoOptions(LearnerOptions):
     updates: Updates = 2500
     """The length of training."""
     slots_per_update: Batch = 512
-    """Many, since each is used in one update alone."""
+    """New slots before each update. Many, since each serves that update alone."""
     engine_slots_per_update: Batch = 64
     """The same where they come from the engine."""
     batch: Batch = 512
     """Slots in each gradient step."""
     critic_layers: Layers = (32, 32)
-    """Narrow, since a critic is only a baseline."""
+    """The critics' hidden layers. Narrow, since a critic is only a baseline."""
     last_noise: Noise = 0.04
-    """Low, since the actors keep as far from the limit as their noise would carry them."""
+    """The noise at the end. Low, since the actors keep as far from the limit as it would carry them."""
     epochs: Annotated[int, Field(ge=1, le=1000)] = 1
     """Passes over each update's slots."""
     clip: Rate = 0.2

@@ -63,10 +63,8 @@ def train(
     scenario, folder = load(scenario, overrides, seed), Path(out)
     choices = choose(scenario, controller)
     choice = _pupil(choices, controller)
-    if (
-        choice.tier == "cell" and "swarm" in choices
-    ):  # the cells hardly notice the split, so the simplest will do
-        choices["swarm"] = choose(scenario, "urm")["swarm"]
+    if choice.tier == "cell" and "swarm" in choices:
+        choices["swarm"] = choose(scenario, "urm")["swarm"]  # the cells hardly notice the split
     check_trainable(scenario, choices)
     _check_warmup(scenario, choice.name)
     wanted = recipe(scenario, choices, None)
@@ -80,7 +78,8 @@ def train(
                 if curve := _columns(policy.card.curve):
                     write_part(folder / "learning", curve)
                 write_policy(folder, policy)
-            (folder / CHECKPOINT).unlink(missing_ok=True)
+            for path in folder.glob(f"*{CHECKPOINT}*"):  # and any draft of it that a kill left
+                path.unlink()
     except OSError as error:
         raise RunError(
             f"{folder} cannot be written: {error.strerror or error}. Go on with --resume."
@@ -101,9 +100,9 @@ def prepare(
         def trained() -> Policy:
             nonlocal training_s
             started_s, cells = perf_counter(), partial(_cells, scenario, choices, used.get("cell"))
-            curve = fit(learner, choices, cells, progress, None, None)
+            scores = fit(learner, choices, cells, progress)
             training_s = perf_counter() - started_s
-            return policy_of(learner, choices["swarm"], wanted, curve)
+            return policy_of(learner, choices["swarm"], wanted, scores)
 
         # A user's own code may depend on anything, so no key could tell when its policy is stale.
         known = all(choice.entry.built_in for choice in choices.values())
@@ -111,9 +110,8 @@ def prepare(
         learner.load(used["swarm"].weights)
         controllers |= _cells(scenario, choices, used.get("cell"))  # an object is shared with training
     hashes = {f"{tier}_policy": policy.sha256 for tier, policy in used.items()}
-    return Prepared(
-        controllers, hashes, _columns(used["swarm"].card.curve) if "swarm" in used else None, training_s
-    )
+    curve = _columns(used["swarm"].card.curve) if "swarm" in used else None
+    return Prepared(controllers, hashes, curve, training_s)
 
 
 def check_trainable(scenario: Scenario, choices: Mapping[str, Choice]) -> None:
@@ -146,12 +144,8 @@ def _check_warmup(scenario: Scenario, name: str) -> None:
 def _pupil(choices: Mapping[str, Choice], named: Named) -> Choice:
     """The learner that was named. Of a pair it is the swarm's, since the cells' learns in any run."""
     names = [entry.name for part in split_pair(named) for entry in find(part)]
-    for tier in ("swarm", "cell"):
-        if (
-            (choice := choices.get(tier))
-            and choice.name in names
-            and issubclass(choice.entry.load(), Learner)
-        ):
+    for choice in filter(None, map(choices.get, ("swarm", "cell"))):
+        if choice.name in names and issubclass(choice.entry.load(), Learner):
             return choice
     raise InputError(f"{names[-1]} does not learn, so it has no policy. Train maddpg, ddpg, ppo or drcom.")
 
@@ -194,6 +188,5 @@ def _cells(scenario: Scenario, choices: Mapping[str, Choice], policy: Policy | N
 
 
 def _columns(curve: Curve) -> Columns | None:
-    return {
-        key: np.array([np.nan if value is None else value for value in curve[key]]) for key in curve
-    } or None
+    columns = {key: np.array([np.nan if cell is None else cell for cell in curve[key]]) for key in curve}
+    return columns or None

@@ -27,8 +27,8 @@ def fit(
     choices: Mapping[str, Choice],
     cells: Cells,
     progress: Progress,
-    resumed: tuple[Curve, Columns] | None,
-    save: Callable[[Curve, Columns], None] | None,
+    resumed: tuple[Curve, Columns] | None = None,
+    save: Callable[[Curve, Columns], None] | None = None,
 ) -> Curve:
     """Train `learner` in place, from the start or from what `save` was last given."""
     scenario, options, name = learner.scenario, learner.options, choices["swarm"].name

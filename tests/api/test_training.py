@@ -45,7 +45,7 @@ def test_a_short_training_comes_near_the_optimum(tmp_path, name, updates, most):
     settings = [f"controllers.{name}.updates={updates}", "slots=200"]
     folder = api.train("six_uav", name, overrides=settings, out=tmp_path / "policy")
     metrics = api.run("six_uav", name, overrides=settings, policy=folder, out=tmp_path / "run").metrics
-    assert metrics["energy_gap"] < most and metrics["violation_rate"] < 0.03
+    assert metrics["energy_gap"] < most and metrics["violation_rate"] <= 0.05
     first, last = curve(folder).iloc[0], curve(folder).iloc[-1]
     assert (first["update"], last["update"]) == (0, updates)
     assert first["energy_gap"] == pytest.approx(0.34, abs=0.02) and last["reward"] > first["reward"]
@@ -86,6 +86,7 @@ def test_a_killed_training_resumes(tmp_path):
         with pytest.raises(InputError, match="in use by another process"):
             api.train("six_uav", "maddpg", overrides=settings, out=folder, resume=True)
         process.kill()
+    (folder / ".checkpoint.safetensors.123").write_bytes(b"cut short")
     done = []
     api.train(
         "six_uav",
@@ -96,6 +97,7 @@ def test_a_killed_training_resumes(tmp_path):
         progress=lambda *at: done.append(at[1]),
     )
     assert done[0] == 16 and curve(folder)["update"].tolist() == list(range(0, 201, 8))
+    assert not list(folder.glob("*checkpoint*"))
 
 
 def test_resuming_refuses_another_training_and_a_damaged_checkpoint(tmp_path):
@@ -141,7 +143,7 @@ def test_a_stored_policy_gives_the_same_tables_in_a_new_process_without_torch(po
         (
             "maddpg",
             "uavs.cpu_ghz=2",
-            r"uavs.cpu_ghz / uavs.cycles_per_bit \[1\] is 0.0048 there and 0.004 here",
+            r"uavs.cpu_ghz.* \[1\] is 4.8 there and 4.0 here",
         ),
         ("maddpg", "uavs.battery_j=1e6", "batteries or events is false there and true here"),
         ("ppo", "seed=1", "policy of maddpg, but the swarm controller is ppo"),

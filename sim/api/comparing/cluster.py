@@ -1,5 +1,6 @@
 """Workers of a Dask cluster. They share no files with the command: a result comes back as an archive, in chunks."""
 
+import logging
 import os
 import pickle
 from collections.abc import Callable, Collection
@@ -13,6 +14,7 @@ from zipfile import ZipFile
 
 import dask.config
 from distributed import Client, KilledWorker, get_worker
+from distributed.utils import silence_logging_cmgr
 
 from sim.api.comparing.job import ONE_THREAD, Ending, Job, perform
 from sim.api.comparing.pool import WorkerLost
@@ -41,6 +43,8 @@ class ClusterPool:
                 "Give the address that `dask scheduler` prints, such as tcp://HOST:8786."
             ) from None
         self._open = ExitStack()
+        # Dask logs a traceback as it gives up on a lost scheduler, which `workers` reports plainly.
+        self._open.enter_context(silence_logging_cmgr(logging.CRITICAL))
         self._open.callback(self._client.close)
         # A job is as large as its traces, and no other way of sending them would be lighter.
         self._open.enter_context(dask.config.set({"distributed.admin.large-graph-warning-threshold": "4GB"}))

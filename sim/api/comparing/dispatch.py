@@ -70,10 +70,10 @@ def dispatch(pool: Pool, ledgers: Sequence[Ledger], progress: Progress) -> None:
                     sleep(POLL_S)
                 for future in wait(busy, POLL_S, FIRST_COMPLETED).done:
                     turn, ending = busy.pop(future)[1], future.result()
-                    if ending.failure is LOST and not turn.second:
+                    again = ending.failure is LOST and not turn.second
+                    turn.ledger.record(turn.run, None if again else ending.failure)
+                    if again and turn.run.name not in turn.ledger.complete:  # it may have died just after
                         waiting.append(turn._replace(second=True))
-                        continue
-                    turn.ledger.record(turn.run, ending.failure)
                     for message in ending.warnings:
                         _warn_once(message, told)
         except BaseException:

@@ -2,11 +2,10 @@
 
 import os
 import signal
-from multiprocessing import Pipe
+from multiprocessing import Pipe, resource_tracker
 from multiprocessing.connection import Connection, wait
 from pathlib import Path
-from threading import Event, Thread
-from time import sleep
+from threading import Event, Thread, Timer
 
 import loky  # type: ignore[import-untyped]
 
@@ -19,7 +18,7 @@ _ENVIRONMENT = ONE_THREAD | {
     "LOKY_MAX_MEMORY_LEAK_SIZE": "2e9"
 }  # the default takes importing torch for a leak
 
-_abandoned = Event()
+_leaving = Event()
 
 
 class LocalPool:
@@ -42,8 +41,7 @@ class LocalPool:
             self._executors[worker] = loky.ProcessPoolExecutor(
                 1, initializer=_start, initargs=(self._watched,), env=_ENVIRONMENT
             )
-        if hasattr(signal, "pthread_sigmask"):  # a new process inherits it, so Ctrl-C cannot hit its imports
-            signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+        _hide_ctrl_c()
         try:
             ending: Ending = self._executors[worker].submit(_perform, job, folder.absolute()).result()
         except loky.BrokenProcessPool:
@@ -61,16 +59,29 @@ class LocalPool:
         self._watched.close()
 
 
+def _hide_ctrl_c() -> None:
+    """From this thread, and so from a worker that it starts, whose imports would end in a traceback."""
+    if hasattr(signal, "pthread_sigmask"):
+        resource_tracker.ensure_running()  # or it would start with the worker, and lift the block
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+
+
 def _start(lifeline: Connection) -> None:
+    def leave(*_: object) -> None:
+        _leaving.set()
+        Timer(GRACE_S, os._exit, [1]).start()
+
     def watch() -> None:
         wait([lifeline])
-        _abandoned.set()
-        sleep(GRACE_S)
-        os._exit(1)
+        leave()
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the command decides what Ctrl-C means
+    signal.signal(signal.SIGTERM, leave)
     Thread(target=watch, daemon=True).start()
 
 
 def _perform(job: Job, folder: Path) -> Ending:
-    return perform(job, folder, lambda: not _abandoned.is_set())
+    ending = perform(job, folder, lambda: not _leaving.is_set())
+    if _leaving.is_set():
+        os._exit(1)
+    return ending

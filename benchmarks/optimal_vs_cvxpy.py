@@ -3,6 +3,9 @@
 CVXPY's problem is compiled once, outside the timing, and leaves out link energy, which is negligible here.
 """
 
+# CVXPY exports its atoms in a way that mypy cannot follow.
+# mypy: disable-error-code="attr-defined, no-untyped-call"
+
 from functools import partial
 from tempfile import TemporaryDirectory
 

@@ -3,6 +3,9 @@
 The paper's relaxation is not jointly convex, so this is the convex one that `partial` executes.
 """
 
+# CVXPY exports its atoms in a way that mypy cannot follow.
+# mypy: disable-error-code="attr-defined, no-untyped-call"
+
 import warnings
 from collections.abc import Mapping
 
@@ -43,7 +46,7 @@ class Relaxation:
             return None
         if self.sent.value is None or not self.wpt.value:
             return None
-        shares: Floats = np.clip(self.sent.value / self.wpt.value, 0, 1)
+        shares: Floats = np.clip(np.asarray(self.sent.value) / np.asarray(self.wpt.value), 0, 1)
         return shares
 
 

@@ -52,7 +52,7 @@ class Network:
 
 
 def _affine(bias: Singles, matrix: Singles, signal: Singles) -> Singles:
-    return matrix.dot(signal) + bias
+    return matrix @ signal + bias
 
 
 def _relu(signal: Singles) -> Singles:

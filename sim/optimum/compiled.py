@@ -28,7 +28,7 @@ _SOURCES = zlib.crc32(b"".join(path.read_bytes() for path in _FILES))
 def kernel(function: Function) -> Function:
     """Let compiled code call `function`. Division by zero gives infinity or NaN, as in NumPy."""
     # Inlining lets the compiler drop the reference counting of every array in the arguments.
-    return cast(Function, register_jitable(error_model="numpy", forceinline=True)(function))
+    return register_jitable(error_model="numpy", forceinline=True)(function)
 
 
 def entry(*arguments: object) -> Callable[[Function], Function]:

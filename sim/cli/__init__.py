@@ -25,6 +25,8 @@ def main() -> None:
             _print_users_traceback(error.__cause__)
         print(error, file=sys.stderr)
         sys.exit(2 if isinstance(error, InputError) else 1)
+    except MemoryError:
+        sys.exit("The machine ran out of memory. Use fewer nodes, or a load under which the queues stay short.")
 
 
 def _print_users_traceback(error: BaseException) -> None:

@@ -27,8 +27,8 @@ class SwarmEntry(NamedTuple):
     uploads: Uploads | None
     upload_share: Floats | None
     """The uploads' part of the task that was split."""
-    doomed: bool
-    """Whether some bits belong to a UAV that was down, so that no split could save them."""
+    doomed: int
+    """How many of the last pieces belong to a UAV that was down, so that no split could save them."""
     source: Ints
     target: Ints
     bits: Floats

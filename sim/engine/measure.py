@@ -62,9 +62,11 @@ def _swarm(closed: Sequence[Account], scenario: Scenario) -> Tables:
 
     outcome, lost_s = np.empty(len(bits), object), np.full(len(bits), np.nan)
     outcome.fill("done")
+    split_bits = bits.copy()
     for first, entry in zip(np.cumsum([0, *sizes]).tolist(), entries, strict=False):
         for index, cause, time_s in entry.losses:
             outcome[first + index], lost_s[first + index] = cause, time_s
+            split_bits[first + index] *= index < len(entry.bits) - entry.doomed
     done_bits = bits * np.isnan(lost_s)
 
     def per_slot(values: Floats) -> Floats:
@@ -83,7 +85,7 @@ def _swarm(closed: Sequence[Account], scenario: Scenario) -> Tables:
     latency_s = (sent_s - created_s) + link_busy_s + (started_s - arrived_s) + computing_s
     latency_s[done_bits == 0] = 0.0
     cpu_w = scenario.uavs.cpu_j_per_bit * scenario.uavs.cpu_bits_per_s
-    load_bits, link_j = per_uav(target, bits), per_uav(source, link_w * link_busy_s)
+    load_bits, link_j = per_uav(target, split_bits), per_uav(source, link_w * link_busy_s)
     compute_j = per_uav(target, cpu_busy_s) * cpu_w
     lost_bits, limit_s = per_slot(bits - done_bits), scenario.tasks.limit_s
     mean_latency_s = physics.per_bit(per_slot(done_bits * latency_s), per_slot(done_bits), np.nan)
@@ -95,7 +97,7 @@ def _swarm(closed: Sequence[Account], scenario: Scenario) -> Tables:
         "energy_total_j": (compute_j + link_j).sum(axis=1),
         "latency_s": mean_latency_s,
         "violated": physics.is_late(mean_latency_s, limit_s) | (lost_bits > 0),
-        "feasible": ~(physics.is_late(least_s, limit_s) | np.array(by_field["doomed"])),
+        "feasible": ~(physics.is_late(least_s, limit_s) | np.array(by_field["doomed"], bool)),
     }
     if scenario.devices:  # a task mixes uploaded bits evenly with the UAV's own
         upload_bits, wait_s = np.array(by_field["uploads"]).swapaxes(0, 1)

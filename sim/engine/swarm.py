@@ -119,7 +119,7 @@ class SwarmTier:
             reach_bits_per_s=self._reach_bits_per_s,
             uploads=self._uploads,
             upload_share=self._upload_share,
-            doomed=bool(self._doomed),
+            doomed=len(self._doomed),
             source=source,
             target=target,
             bits=bits,

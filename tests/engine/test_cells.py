@@ -90,5 +90,5 @@ def test_uploads_to_a_uav_that_dies_are_lost_and_its_devices_move_on():
     lost = run.pieces[run.pieces.outcome != "done"]
     assert set(lost.outcome) == {"uav_failed"}
     assert_allclose(sorted(lost.bits), sorted([5e5, uplink_bps(0.5)]))
-    assert list(run.devices.uav[3:]) == [0, 0, -1]
+    assert list(run.devices.uav[3:]) == [0, 0, -1] and run.uavs.load_bits[3] == 0
     assert list(run.slots.violated) == [False, True] and list(run.slots.feasible) == [True, False]

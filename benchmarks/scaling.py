@@ -7,7 +7,7 @@ from benchmarks.interfaces import measure
 from benchmarks.timing import interleaved
 from sim import api
 
-SLOTS_BY_UAVS = {10: 2000, 100: 200, 1000: 20}
+SLOTS_BY_UAVS = {10: 4000, 100: 400, 1000: 40}
 
 
 def grown(uavs: int, slots: int, pieces: dict[int, int]) -> None:
@@ -18,6 +18,10 @@ def grown(uavs: int, slots: int, pieces: dict[int, int]) -> None:
 
 
 def main() -> None:
+    for slots in (20_000, 200_000):  # first, as a child process inherits the peak of a larger parent
+        command = f"-m sim run eight_uav_queued --controller urm --set slots={slots}"
+        with TemporaryDirectory() as folder:
+            print(f"{slots:7,} slots: {measure(command.split(), folder).peak_mb:.0f} MB at the peak")
     pieces: dict[int, int] = {}
     grown(10, 2, {})  # imports
     seconds = interleaved(
@@ -28,10 +32,6 @@ def main() -> None:
         print(
             f"{uavs:5} UAVs: the whole run takes {per_piece:.1f} µs a piece, or {per_device:.1f} µs a device and slot"
         )
-    for slots in (20_000, 200_000):
-        command = f"-m sim run eight_uav_queued --controller urm --set slots={slots}"
-        with TemporaryDirectory() as folder:
-            print(f"{slots:7,} slots: {measure(command.split(), folder).peak_mb:.0f} MB at the peak")
 
 
 if __name__ == "__main__":

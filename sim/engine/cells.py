@@ -157,9 +157,7 @@ class CellTier:
             self._sent_at_s[phase.index], self._sent[phase.index] = started_s, share
             return
         self._wpt_share[uav] = share
-        now, set_alarm, alarms = self._clock.now, self._clock.set, self._alarms
-        for device in self._members[uav]:
-            set_alarm(alarms[device], now)
+        self._clock.wake(map(self._alarms.__getitem__, self._members[uav]))
 
     def _device(self, index: int) -> Process:
         """A device harvests until its cell's WPT phase ends. If it has airtime, it then takes its turn."""

@@ -87,11 +87,9 @@ class RangeGraph:
         cell_of = np.where(
             covered, np.append(live, -1)[nearest], -1
         )  # with none alive, `nearest` is past the end
-        for device in np.flatnonzero(cell_of != self._cell_of).tolist():
-            node = ("device", device)
-            self.network.remove_edges_from(list(self.network.out_edges(node)))
-            if cell_of[device] >= 0:
-                self.network.add_edge(node, int(cell_of[device]))
+        moved = cell_of != self._cell_of
+        self.network.remove_edges_from(_memberships(self._cell_of, moved))
+        self.network.add_edges_from(_memberships(cell_of, moved))
         self._cell_of = cell_of
         return cell_of, distance_m
 
@@ -99,3 +97,11 @@ class RangeGraph:
 def _entries(matrix: Bools) -> Edges:
     source, target = np.divmod(np.flatnonzero(matrix), len(matrix))
     return source, target
+
+
+def _memberships(cell_of: Ints, chosen: Bools) -> list[tuple[tuple[str, int], int]]:
+    devices = np.flatnonzero(chosen & (cell_of >= 0))
+    return [
+        (("device", device), uav)
+        for device, uav in zip(devices.tolist(), cell_of[devices].tolist(), strict=True)
+    ]

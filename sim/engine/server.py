@@ -32,6 +32,7 @@ class Piece:
 class Server(ABC):
     """Serves the pieces that it is given, and hands each to `done`. It draws their power from a battery."""
 
+    __slots__ = ("_alarm", "_battery", "_clock", "_done", "_power_w", "bits", "pieces")
     pieces: Sized
 
     def __init__(self, clock: Clock, battery: Battery | None, done: Callable[[Piece], None]) -> None:
@@ -69,6 +70,8 @@ class Server(ABC):
 
 class Queue(Server):
     """One piece at a time, in the order of arrival."""
+
+    __slots__ = ("_started_s",)  # a large swarm has more links than the processor's cache has room for
 
     def __init__(self, clock: Clock, battery: Battery | None, done: Callable[[Piece], None]) -> None:
         self.pieces: deque[Piece] = deque()

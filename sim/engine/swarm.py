@@ -52,6 +52,7 @@ class SwarmTier:
             Uav(cpu_type(clock, battery, self._finish), bits_per_s, j_per_bit, Alarm(clock))
             for battery, bits_per_s, j_per_bit in zip(fleet.batteries, *cpus, strict=True)
         ]
+        self._receivers = [uav.compute for uav in self._uavs]
         neighbours = dict(graph.network.adjacency())
         for index in range(len(self._uavs)):
             clock.process(self._send(index, neighbours[index]))
@@ -132,11 +133,12 @@ class SwarmTier:
         pieces = list(
             map(Piece, repeat(account), count(), bits.tolist(), s_per_bit.tolist(), link_w.tolist())
         )
-        targets = target.tolist()
+        targets, senders = target.tolist(), []
         for uav, end in zip(self._uavs, np.bincount(source[:sent]).cumsum().tolist(), strict=False):
             if end > start:
                 uav.outbox, start = zip(targets[start:end], pieces[start:end], strict=True), end
-                self._clock.set(uav.alarm, now)
+                senders.append(uav.alarm)
+        self._clock.wake(senders)
         for piece, (*_, cause) in zip(pieces[sent:], self._doomed, strict=True):
             piece.log = (now, now, 0.0)
             self._lose([piece], cause)
@@ -167,7 +169,7 @@ class SwarmTier:
 
     def _open_link(self, source: int, target: int, edge: dict[str, Server]) -> Server:
         links, battery = self._uavs[source].links, self._fleet.batteries[source]
-        link = links.get(target) or self._link_type(self._clock, battery, self._uavs[target].compute)
+        link = links.get(target) or self._link_type(self._clock, battery, self._receivers[target])
         edge["link"] = links[target] = link
         return link
 

@@ -1,6 +1,8 @@
 """A scenario in motion: it shows a slot, takes the decisions, and lets that slot's time pass."""
 
-from collections.abc import Sequence
+import gc
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -23,12 +25,26 @@ Subject = tuple[str, int, int]
 """What an event is about: `uav`, `link` or `device`, then the node and its peer."""
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """For speed. A slot's objects die by reference counting, but their number would set off collections that
+    walk the whole world: nearly half of the time at 1,000 UAVs."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
 class World:
     """Episode 0 is the run that is judged; the others draw from streams of their own.
 
     A world may go on past `scenario.slots`, and a trace then starts over.
     """
 
+    @_collector_paused()
     def __init__(self, scenario: Scenario, episode: int = 0) -> None:
         self.scenario, self.slot = scenario, 0
         self.swarm_seen: SwarmObservation | None = None
@@ -58,6 +74,7 @@ class World:
         self._pass_time()
         self._observe(Uploads(*np.zeros((2, scenario.uavs.count))) if self._cells else None)
 
+    @_collector_paused()
     def advance(self, split: Any = None, cell_decisions: Sequence[Any] = ()) -> list[Account]:
         """Carry out a split and a decision for each of `cells_seen`. Returns the slots that closed meanwhile."""
         shares = checked_split(split, self.swarm_seen) if self.swarm_seen else None

@@ -53,6 +53,7 @@ claims = [
     { says = "tenfold", kind = "gain", of = "drcom", over = "lc", at_least = 9 },
     { says = "no learner", kind = "gain", of = "optimal", over = "lc", at_least = 9 },
     { says = "loss", kind = "level", of = "drcom", quantity = "loss", last_values = 3, at_most = 9 },
+    { says = "ratio", kind = "level", of = "lc", quantity = "rate_ratio", last_values = 7, at_most = 1 },
 ]
 """
 SMALL = "warmup_fraction = 0.8\n[devices]\ncount = 5\n[controllers.drcom]\nfreeze_after_warmup = true\n"
@@ -125,14 +126,16 @@ def test_names_stay_text(swarm):
     assert pd.read_csv(swarm.folder / "claims.csv")["claim"][3] == "'=lost"
 
 
-def test_a_gain_its_ceiling_and_a_last_loss(cell):
+def test_a_gain_its_ceiling_and_the_last_values_of_a_column(cell):
     [drcom], [lc], [best] = (slots(cell.folder, name) for name in ("drcom", "lc", "optimal"))
     rate, local, most = (run["rate_bps"][80:].mean() for run in (drcom, lc, best))
     assert list(cell.claims.loc[0, ["measured", "ceiling"]]) == pytest.approx(
         [rate / local - 1, most / local - 1]
     )
     assert cell.claims["measured"][2] == pytest.approx(drcom["loss"][[69, 74, 79]].mean())
-    assert list(cell.claims["verdict"]) == ["no", "no", "yes"]
+    assert list(cell.claims["verdict"]) == ["no", "no", "yes", "yes"]
+    ratio = (lc["rate_bps"] / best["rate_bps"])[-7:].mean()
+    assert list(cell.claims.loc[3, ["measured", "ceiling"]]) == pytest.approx([ratio, 1])
 
 
 def test_the_quick_command_refutes_no_learner_and_states_its_budget(tmp_path):
@@ -141,7 +144,7 @@ def test_the_quick_command_refutes_no_learner_and_states_its_budget(tmp_path):
         app, ["reproduce", str(write(tmp_path, CELL)), "--quick", "--jobs", "1", "--out", str(out)]
     )
     assert ended.exit_code == 0
-    verdicts = ["not shown (less training)", "no", "yes (less training)"]
+    verdicts = ["not shown (less training)", "no", "yes (less training)", "yes"]
     assert list(pd.read_csv(out / "claims.csv")["verdict"]) == verdicts
     page = (out / "report.html").read_text(encoding="utf-8")
     for text in (ended.stdout, page, (out / "claims.md").read_text(encoding="utf-8")):
@@ -157,7 +160,7 @@ def test_claims_may_be_edited_and_judged_again_without_a_run(cell, tmp_path):
     with pytest.raises(InputError, match=r"has no quantity los. Did you mean loss"):
         undrawn(write(tmp_path, CELL.replace('"loss", last', '"los", last')), out=out, resume=True)
     again = undrawn(write(tmp_path, CELL.replace("at_least = 9", "at_least = 0")), out=out, resume=True)
-    assert list(again.claims["verdict"]) == ["yes"] * 3
+    assert list(again.claims["verdict"]) == ["yes"] * 4
     assert [path.read_bytes() for path in sorted(out.glob("*/runs/*/summary.json"))] == before
 
 
@@ -165,7 +168,7 @@ def test_failed_runs_leave_their_claims_unmeasured(tmp_path, monkeypatch):
     monkeypatch.setattr("sim.api.comparing.plan.version", lambda _: "0.0.1")
     found = undrawn(write(tmp_path, CELL), out=tmp_path / "out")
     assert "Install 0.0.1" in found.failures["cell/runs/0001-lc-seed1"].message
-    assert list(found.claims["verdict"]) == ["not measured"] * 3
+    assert list(found.claims["verdict"]) == ["not measured"] * 4
 
 
 @pytest.mark.parametrize(

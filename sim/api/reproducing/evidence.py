@@ -12,6 +12,9 @@ from sim.api.reproducing.study import Claim
 from sim.errors import InputError, suggestion
 from sim.physics.swarm import reward
 
+_DERIVED = {"reward": ("energy_weighted_j", "latency_s"), "rate_ratio": ("rate_bps", "rate_bound_bps")}
+"""Quantities of a slot that follow from two of its columns."""
+
 
 class Evidence:
     def __init__(self, ledger: Ledger) -> None:
@@ -61,7 +64,8 @@ def training_slots(run: Run) -> int | None:
 
 def _quantities(run: Run, claim: Claim) -> list[str]:
     metrics = () if claim.first_slots or claim.last_values else run.record.metrics
-    return [*metrics, *run.tables["slots"].columns, *["reward"] * ("latency_s" in run.tables["slots"])]
+    slots = run.tables["slots"]
+    return [*metrics, *slots.columns, *(name for name, needs in _DERIVED.items() if needs[-1] in slots)]
 
 
 def _value(run: Run, claim: Claim) -> float | None:
@@ -80,6 +84,7 @@ def _value(run: Run, claim: Claim) -> float | None:
 def _column(run: Run, name: str, slots: range) -> "pd.Series[float]":
     if name in run.tables["slots"]:
         return run.column(name, slots)
-    energy_j, latency_s = run.tables["slots"].floats(["energy_weighted_j", "latency_s"], slots)
-    assert run.record.latency_limit_s
-    return pd.Series(reward(energy_j, latency_s, run.record.latency_limit_s))
+    first, second = run.tables["slots"].floats(_DERIVED[name], slots)
+    if name == "reward":
+        return pd.Series(reward(first, second, run.record.latency_limit_s or 0))
+    return pd.Series(first) / pd.Series(second).where(second > 0)

@@ -22,7 +22,7 @@ class ActorCritic(Trainer):
     def __init__(self, learner: Actors) -> None:
         self.learner, self.count = learner, learner.count
         self.options = options = learner.options
-        self.objective = OBJECTIVES[options.objective](options, learner.scenario.tasks.limit_s)
+        self.objective = OBJECTIVES[options.objective](options, learner.scenario)
         looks_ahead = options.always_bootstrap or not slots_are_independent(learner.scenario)
         self.discount = options.discount if looks_ahead else 0.0
         critics, inputs = self.critic_shape()

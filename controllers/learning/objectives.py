@@ -11,8 +11,9 @@ from torch.nn.functional import smooth_l1_loss, softplus
 from controllers.learning.networks import tensor
 from controllers.learning.options import LearnerOptions
 from sim.arrays import Floats
-from sim.control.training import Transitions
+from sim.control.training import Transitions, slots_are_independent
 from sim.physics.swarm import reward
+from sim.scenario import Scenario
 
 SCALES = torch.tensor([[4.0], [4.0], [8.0], [0.3]])
 """Bring the outputs of `Cost` to about 1, where a network is most precise."""
@@ -26,8 +27,9 @@ class Objective(ABC):
     width: ClassVar[int]
     """The number of a critic's outputs."""
 
-    def __init__(self, options: LearnerOptions, limit_s: float) -> None:
-        self.options, self.limit_s = options, limit_s
+    def __init__(self, options: LearnerOptions, scenario: Scenario) -> None:
+        self.options, self.limit_s = options, scenario.tasks.limit_s
+        self.margin = options.margin if slots_are_independent(scenario) else options.engine_margin
         self.usual_log_j = torch.zeros(())
 
     def calibrate(self, first: Transitions) -> None:
@@ -89,9 +91,8 @@ class Cost(Objective):
     def value(self, outputs: Tensor) -> Tensor:
         energy, lateness, doubt, later = (outputs / SCALES).unbind(1)
         bend = self.options.softness + self.options.caution * doubt.detach().clamp(min=0)
-        return (
-            later - energy - self.options.penalty * bend * softplus((lateness + self.options.margin) / bend)
-        )
+        excess: Tensor = softplus((lateness + self.margin) / bend)
+        return later - energy - self.options.penalty * bend * excess
 
     def error(self, outputs: Tensor, targets: Tensor) -> Tensor:
         missed = ((outputs.detach() - targets)[:, 1:2] / SCALES[1]).abs()

@@ -69,6 +69,8 @@ class LearnerOptions(TrainingOptions):
     """For `cost`: the slope of the penalty on log latency, past the limit."""
     margin: Share = 0.004
     """For `cost`: how far below the limit the penalty sets in, as a share of it."""
+    engine_margin: Share = 0.025
+    """The same in a world that needs the engine, whose slots are harder to foresee and come fewer."""
     softness: Softness = 0.002
     """For `cost`: the width of the penalty's bend, as a share of the limit."""
     caution: Gain = 1.0

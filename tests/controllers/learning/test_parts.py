@@ -12,6 +12,7 @@ from controllers.learning.options import DdpgOptions, MaddpgOptions, PpoOptions
 from controllers.learning.replay import Batch, Replay
 from sim.control.training import Situations
 from sim.errors import InputError
+from sim.scenario import load
 from tests.controllers.learning.learners import explored, learner
 
 
@@ -89,8 +90,9 @@ def test_the_replay_buffer_holds_just_the_latest_slots_also_after_a_checkpoint(c
     assert (batch.split == batch.seen.observation[0] + 3000).all()
 
 
-def test_the_cost_is_log_energy_within_the_limit_and_steep_past_it():
-    cost = Cost(MaddpgOptions(penalty=8, margin=0.01, softness=0.001, caution=1), limit_s=1.0)
+@pytest.mark.parametrize(("world", "key"), [("eight_uav", "margin"), ("eight_uav_queued", "engine_margin")])
+def test_the_cost_is_log_energy_within_the_limit_and_steep_past_it(world, key):
+    cost = Cost(MaddpgOptions(penalty=8, softness=0.001, caution=1, **{key: 0.01}), load(world))
     outputs = torch.tensor([[0.3, -0.2, 0, 0], [0.3, 0.09, 0, 0], [0.3, -0.01, 0.049, 0], [0, -0.2, 0, 2]])
     expected = [-0.3, -0.3 - 8 * 0.1, -0.3 - 8 * 0.05 * math.log(2), 2]
     assert cost.value(SCALES * outputs.T[None])[0].tolist() == pytest.approx(expected, abs=1e-6)

@@ -124,6 +124,13 @@ def group_runs(runs: Sequence[Run], notes: Sequence[str]) -> Runs:
         for _, repeats in sorted(gather(alike, lambda run: run.record.seed).items()):
             kept = max(repeats, key=lambda run: (run.complete, len(run.recorded)))
             distinct.append(kept)
+            for run in [run for run in repeats if run.complete and run.record.metrics != kept.record.metrics]:
+                repeats.remove(run)
+                found.append(run)
+                groups.append(Group(values, (*options, ("folder", printable(str(run.folder)))), (run,)))
+                notes.append(
+                    f"{run.folder} has the settings of {kept.folder} but other results, and is shown by itself."
+                )
             # A comparison repeats a run by design when it varies another controller's option.
             notes += [
                 f"{run.folder} is the same run as {kept.folder}, and is counted once."

@@ -34,14 +34,17 @@ def option_values(runs: Sequence[Run]) -> dict[Run, Values]:
     """The same for the options and the code of one controller. Options of other controllers do not count."""
     names = runs[0].record.controllers.values()
     tables = {f"controllers.{alias}." for name in names for alias in (name, name.rpartition(":")[2])}
-    settings = {run: {**dict(_flatten(run.scenario)), "code": digest_of(run, "_file")} for run in runs}
+    settings = {
+        run: {**dict(_flatten(run.scenario)), "code": digest_of(run, "_file", "_imports", "_arguments")}
+        for run in runs
+    }
     return _differences(settings, lambda key: key == "code" or f"{key}.".startswith(tuple(tables)))
 
 
-def digest_of(run: Run, suffix: str) -> str | None:
-    """A short name for the run's controller files (`_file`) or policies (`_policy`)."""
+def digest_of(run: Run, *suffixes: str) -> str | None:
+    """A short name for some of the run's hashes, such as those of its policies (`_policy`)."""
     hashes = sorted(run.record.hashes.items())
-    return "+".join(digest[:8] for name, digest in hashes if digest and name.endswith(suffix)) or None
+    return "+".join(digest[:8] for name, digest in hashes if digest and name.endswith(suffixes)) or None
 
 
 def show(value: Value) -> str:

@@ -16,6 +16,7 @@ from types import ModuleType
 from typing import Any
 
 from controllers import BUILTINS
+from sim.api.sources import with_imports
 from sim.control import CellController, Controller, Options, SwarmController
 from sim.errors import InputError, UserCodeError, suggestion
 
@@ -36,6 +37,9 @@ class Entry:
     built_in: bool = False
     given: Controller | None = None
     file_hash: str | None = None
+    imports: str = ""
+    """The source of the files beside a user's own that it imports."""
+    by_name: bool = True
 
 
 @contextmanager
@@ -84,10 +88,17 @@ def _own(thing: Any, name: str | None = None) -> Entry:
     if inspect.isabstract(kind):
         raise InputError(f"{kind.__name__} must define {', '.join(sorted(kind.__abstractmethods__))}.")
     file = getattr(sys.modules.get(kind.__module__), "__file__", None)
-    file_hash = hashlib.sha256(Path(file).read_bytes()).hexdigest() if file and Path(file).is_file() else None
-    given = None if thing is kind else thing
+    path = Path(file) if file and Path(file).is_file() else None
+    sources = with_imports(path.parent, [path]) if path else {}
     return Entry(
-        kind.tier, name or kind.__name__, lambda: kind, lambda: kind.options_type, False, given, file_hash
+        kind.tier,
+        name or kind.__name__,
+        load=lambda: kind,
+        options_type=lambda: kind.options_type,
+        given=None if thing is kind else thing,
+        by_name=name is not None,
+        file_hash=hashlib.sha256(sources.pop(path.name)).hexdigest() if path else None,
+        imports="".join(map(repr, sorted(sources.items()))),
     )
 
 

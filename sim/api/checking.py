@@ -8,7 +8,9 @@ import networkx as nx
 from sim.api import diagnosis
 from sim.api.choice import choose
 from sim.api.diagnosis import Limit
+from sim.api.training import check_trainable
 from sim.engine import World
+from sim.errors import InputError
 from sim.scenario import Source, load
 
 
@@ -28,6 +30,10 @@ def check(scenario: Source, *, overrides: Iterable[str] = (), seed: int | None =
         "Controllers": ", ".join(f"{choice.name} ({tier})" for tier, choice in choices.items()),
     }
     warnings = list(filter(None, [diagnosis.overload(world)]))
+    try:
+        check_trainable(scenario, choices)
+    except InputError as error:
+        warnings.append(str(error))
     limit = diagnosis.limit(world)
     if scenario.links:
         facts |= {"Swarm": _swarm(world), "Load": _load(world), "Latency limit": _limit(world, limit)}

@@ -5,6 +5,7 @@ import re
 import warnings
 from collections.abc import Iterable, Mapping
 from contextlib import nullcontext
+from copy import deepcopy
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cached_property
@@ -17,6 +18,7 @@ from sim.errors import InputError, suggestion
 from sim.scenario import Scenario
 from sim.scenario.validation import validated
 
+OWN = "your own "
 PAIR = re.compile(r"([^+:/\\]+|.+:\w+)\+([^+:/\\]+|.+:\w+)")
 
 
@@ -28,6 +30,11 @@ class Choice:
     @property
     def name(self) -> str:
         return self.entry.name
+
+    @property
+    def stored_name(self) -> str:
+        """For a scenario file, where a user's class must not be taken for a built-in namesake."""
+        return ("" if self.entry.by_name else OWN) + self.name.lower()
 
     @property
     def tier(self) -> str:
@@ -42,11 +49,11 @@ class Choice:
         return validated(self.entry.options_type(), self.given_options, f"controllers.{self.name.lower()}")
 
     def build(self, scenario: Scenario) -> Controller:
-        """The controller, ready for a run."""
+        """The controller, ready for a run. A user's own gets a copy of the scenario, which it cannot spoil."""
         options = self.options
         with nullcontext() if self.entry.built_in else users_code(f"starting {self.name}"):
             controller = self.entry.given or self.entry.load()()
-            controller.attach(scenario, options)
+            controller.attach(scenario if self.entry.built_in else deepcopy(scenario), options)
         return controller
 
 
@@ -116,6 +123,10 @@ def _from_file(name: str, tier: str) -> Entry:
     if ":" in name or name.endswith(".py"):
         raise InputError(
             f"controllers.{tier} may only be a name. Give {name} as --controller if you trust its code."
+        )
+    if name.startswith(OWN):
+        raise InputError(
+            f"controllers.{tier} was {name}. Give that class again, as --controller file.py:Class."
         )
     try:
         return _fitting(name, (tier,))[0]

@@ -1,11 +1,15 @@
 """The loop of a run: observe, decide, act."""
 
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from typing import Any
+
+import numpy as np
 
 from sim.api.catalogue import users_code
 from sim.api.choice import Choice
-from sim.control import CellController, Controller, SwarmController
+from sim.arrays import sealed
+from sim.control import CellController, CellObservation, Controller, SwarmController, SwarmObservation
 from sim.control.checks import DecisionError
 from sim.engine import Account, World, outcomes
 from sim.errors import RunError
@@ -24,7 +28,7 @@ def play(
         if choices[tier].entry.built_in:
             return method(*arguments)
         with users_code(f"{choices[tier].name}, slot {world.slot}:"):
-            return method(*arguments)
+            return method(*map(_own_copy, arguments))
 
     def reviewed(closed: list[Account]) -> list[Account]:
         if swarm and type(swarm).review is not SwarmController.review:
@@ -48,6 +52,16 @@ def play(
             raise RunError(f"{choices[error.tier].name}, {error}") from None
         yield reviewed(closed)
     yield reviewed(world.drain())
+
+
+def _own_copy(shown: object) -> object:
+    """Read-only flags stop NumPy but not torch, so a user's code gets arrays that the world does not use."""
+    if not isinstance(shown, SwarmObservation | CellObservation):
+        return shown
+    arrays: dict[str, Any] = {
+        name: sealed(value) for name, value in vars(shown).items() if isinstance(value, np.ndarray)
+    }
+    return replace(shown, **arrays)
 
 
 class _Notes:

@@ -3,6 +3,7 @@
 import os
 import warnings
 from collections.abc import Iterable, Mapping
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
@@ -51,7 +52,8 @@ def run(
         warnings.warn(message, stacklevel=2)
 
     label = "+".join(choice.name for choice in choices.values())
-    folder = Path(out) if out is not None else new_folder(Path("runs"), f"{scenario.name}-{label}")
+    folder = new_folder(Path("runs"), f"{scenario.name}-{label}") if out is None else Path(out)
+    folder = folder.expanduser().absolute()  # a user's controller may change the current folder
     try:
         with claim(folder):
             controllers_by_tier, hashes, curve, training_s = prepare(
@@ -87,17 +89,22 @@ def _heading(
     label = "+".join(choice.name for choice in choices.values())
     if scenario.queueing != "none" and getattr(controllers.get("swarm"), "ignores_queues", False):
         label += " (ignores queues)"
-    files = {f"{tier}_file": choice.file_hash for tier, choice in choices.items() if choice.file_hash}
+    for tier, choice in choices.items():
+        if choice.file_hash:
+            hashes[f"{tier}_file"] = choice.file_hash
+        for name, text in (("imports", choice.entry.imports), ("arguments", controllers[tier].made_with)):
+            if text:
+                hashes[f"{tier}_{name}"] = sha256(text.encode()).hexdigest()
     return {
         "controllers": {tier: choice.name for tier, choice in choices.items()},
         "label": label,
-        "hashes": files | hashes,
+        "hashes": hashes,
     }
 
 
 def _settings(choices: Mapping[str, Choice]) -> dict[str, Any]:
     """The `[controllers]` table of this run, with every option spelled out."""
-    table: dict[str, Any] = {tier: choice.name.lower() for tier, choice in choices.items()}
+    table: dict[str, Any] = {tier: choice.stored_name for tier, choice in choices.items()}
     for choice in choices.values():
         if options := choice.options.model_dump(mode="json", exclude_none=True):
             table.setdefault(choice.name.lower(), {}).update(options)

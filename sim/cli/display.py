@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from pathlib import Path
 from time import monotonic
 from typing import Any
 
@@ -75,7 +76,8 @@ def result_rows(result: Result) -> dict[str, str]:
         )
     if "energy_flight_j" in metrics:
         rows["Flight"] = f"{_amount(metrics['energy_flight_j'], 'J')} per slot"
-    return rows | {"Results": str(result.folder)}
+    nearby = result.folder.is_relative_to(Path.cwd())
+    return rows | {"Results": str(result.folder.relative_to(Path.cwd()) if nearby else result.folder)}
 
 
 def _swarm_rows(summary: dict[str, Any], metrics: dict[str, Any]) -> dict[str, str]:

@@ -87,9 +87,9 @@ def _numbers(
     try:
         array = np.asarray(value).astype(float, casting="same_kind", copy=False)
     except (TypeError, ValueError, RuntimeError):
-        raise _fault(
-            seen, f"{name} is {value!r:.60}, but must be real numbers in the shape {shape}."
-        ) from None
+        remedy = " Detach the tensor." if getattr(value, "requires_grad", False) else ""
+        fault = f"{name} is {value!r:.60}, but must be real numbers in the shape {shape}.{remedy}"
+        raise _fault(seen, fault) from None
     if array.shape != shape:
         raise _fault(seen, f"{name} has the shape {array.shape}, but must have {shape}.")
     return array

@@ -1,8 +1,9 @@
 """The contract that built-in controllers and users' own ones share."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict
@@ -30,6 +31,15 @@ class Controller:
     options: Options
     rng: np.random.Generator
     """A stream of the scenario's seed that nothing else draws from."""
+    made_with: str
+    """The constructor's arguments, which tell two objects of one class apart in results."""
+
+    def __new__(cls, *arguments: object, **named: object) -> Self:
+        controller = super().__new__(cls)
+        controller.made_with = (
+            re.sub(r" at 0x\w+", "", repr((arguments, sorted(named.items())))) if arguments or named else ""
+        )
+        return controller
 
     def attach(self, scenario: Scenario, options: Options) -> None:
         """Make ready for a run of `scenario`. The simulator calls this."""

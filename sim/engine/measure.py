@@ -8,6 +8,7 @@ import numpy as np
 from sim.arrays import Columns, Floats
 from sim.control import Outcome
 from sim.engine.ledger import Account, CellEntry, FleetEntry, SwarmEntry
+from sim.errors import RunError
 from sim.physics import swarm as physics
 from sim.scenario import Scenario
 
@@ -41,7 +42,9 @@ def tables(closed: Sequence[Account], scenario: Scenario) -> Tables:
     remote_bits = slots["task_bits"] - slots["lost_bits"] if scenario.links else slots["uploaded_bits"]
     slots["completed_bits"] = np.maximum(remote_bits, 0.0) + slots.get("local_bits", 0.0)
     for name in closed[0].notes:
-        slots.setdefault(name, np.array([account.notes.get(name, np.nan) for account in closed]))
+        if name in slots:
+            raise RunError(f"a controller's notes() gave {name}, which is a column already. Rename it.")
+        slots[name] = np.array([account.notes.get(name, np.nan) for account in closed])
     if "energy_bound_j" in slots:
         slots["energy_bound_j"][~slots["feasible"]] = np.nan
     return found
@@ -89,11 +92,12 @@ def _swarm(closed: Sequence[Account], scenario: Scenario) -> Tables:
     compute_j = per_uav(target, cpu_busy_s) * cpu_w
     lost_bits, limit_s = per_slot(bits - done_bits), scenario.tasks.limit_s
     mean_latency_s = physics.per_bit(per_slot(done_bits * latency_s), per_slot(done_bits), np.nan)
+    split_share = physics.per_bit(per_slot(split_bits), per_slot(bits), 0.0)  # eq. 13 divides by all bits
     least_s = physics.least_latency_s(task_bits, np.array(by_field["reach_bits_per_s"]))
     slots: Columns = {
         "task_bits": task_bits.sum(axis=1),
         "lost_bits": lost_bits,
-        "energy_weighted_j": physics.weighted_energy_j(load_bits, compute_j + link_j),
+        "energy_weighted_j": physics.weighted_energy_j(load_bits, compute_j + link_j) * split_share,
         "energy_total_j": (compute_j + link_j).sum(axis=1),
         "latency_s": mean_latency_s,
         "violated": physics.is_late(mean_latency_s, limit_s) | (lost_bits > 0),

@@ -38,8 +38,19 @@ def entry(*arguments: object) -> Callable[[Function], Function]:
         # numba names its cache after the function, and misses edits to kernels in other files.
         function.__qualname__ += f"_{_SOURCES:x}"
         try:
-            return cast(Function, njit(arguments, cache=True, error_model="numpy")(function))
+            compiled = njit(arguments, cache=True, error_model="numpy")(function)
         except (RuntimeError, OSError):  # neither the install nor the user's cache folder can be written
-            return cast(Function, njit(arguments, error_model="numpy")(function))
+            compiled = njit(arguments, error_model="numpy")(function)
+
+        def call(*values: object) -> Any:
+            try:
+                return compiled(*values)
+            except SystemError as error:  # what numba makes of a Ctrl-C that meets it handing back an array
+                cause: BaseException | None = error
+                while isinstance(cause, SystemError):
+                    cause = cause.__cause__
+                raise cause or error from None
+
+        return cast(Function, call)
 
     return compile_now

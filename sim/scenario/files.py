@@ -31,6 +31,8 @@ def shipped() -> dict[str, Path]:
 
 def load(source: Source, overrides: Iterable[str] = (), seed: int | None = None) -> Scenario:
     """Read a scenario, apply `KEY=VALUE` overrides in order, and validate the result."""
+    if isinstance(overrides, Mapping):
+        raise InputError('overrides are a list of strings, such as ["slots=5"], and not a dictionary.')
     overrides = [
         *([overrides] if isinstance(overrides, str) else overrides),
         *[f"seed={seed}"] * (seed is not None),
@@ -49,7 +51,7 @@ def load(source: Source, overrides: Iterable[str] = (), seed: int | None = None)
             source = source.spec.model_dump(exclude_none=True)
         data = _lower_keys(read_toml(source) if isinstance(source, Path) else source)
         for override in overrides:
-            _apply(data, override)
+            _apply(data, override, folder)
         return build(complete(data), name, folder.absolute())
     except InputError as error:
         raise InputError(f"{label}: {error}") from None
@@ -73,7 +75,10 @@ def dump(scenario: Scenario, controllers: Mapping[str, Any]) -> dict[str, bytes]
 
 def read_toml(path: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(checked_file(path, limits.SCENARIO_BYTES).read_text(encoding="utf-8-sig"))
+        text = checked_file(path, limits.SCENARIO_BYTES).read_text(encoding="utf-8-sig")
+        if text.count(",") > limits.SCENARIO_VALUES:  # TOML is slow to parse
+            raise InputError(f"the file lists more values than the limit of {limits.SCENARIO_VALUES:,}.")
+        return tomllib.loads(text)
     except UnicodeDecodeError:
         raise InputError("the file is not UTF-8 text. Save it as UTF-8.") from None
     except (tomllib.TOMLDecodeError, RecursionError) as error:
@@ -130,7 +135,7 @@ def _merge(table: dict[str, Any], key: str, value: Any) -> None:
         raise InputError(f"the key {key} is given twice, in different letter case.")
 
 
-def _apply(data: dict[str, Any], override: str) -> None:
+def _apply(data: dict[str, Any], override: str, folder: Path) -> None:
     key, equals, text = (part.strip() for part in override.partition("="))
     key = key.lower()
     *tables, last = key.split(".")
@@ -143,11 +148,19 @@ def _apply(data: dict[str, Any], override: str) -> None:
                 f"--set {key}= has no value, which removes a key, but the scenario does not have that key."
             )
         return
-    holder[last] = _lower_keys(parse_value(text))
+    holder[last] = _located(last, _lower_keys(parse_value(text)), folder)
     for keys in ALTERNATIVES:
         if key in keys:
             for other in set(keys) - {key}:
                 holder.pop(other.rpartition(".")[2], None)
+
+
+def _located(key: str, value: Any, folder: Path) -> Any:
+    """A file that an override names, and that is not beside the scenario, is sought in the current folder."""
+    if isinstance(value, dict):
+        return {name: _located(name, inner, folder) for name, inner in value.items()}
+    elsewhere = key in ("trace", "track") and isinstance(value, str) and not os.path.isfile(folder / value)  # noqa: PTH113
+    return str(Path(value).absolute()) if elsewhere else value
 
 
 def _table_at(data: dict[str, Any], path: list[str]) -> dict[str, Any]:

@@ -6,7 +6,8 @@ from sim.arrays import Floats, sealed
 from sim.errors import InputError
 from sim.scenario import spec
 from sim.scenario.model import Paths, Walk, stream
-from sim.scenario.reader import Nodes
+from sim.scenario.reader import Nodes, check_range
+from sim.scenario.values import Within
 
 
 def uav_positions_m(uavs: spec.Uavs, nodes: Nodes) -> Floats:
@@ -59,6 +60,7 @@ def device_motion(motion: spec.DeviceMotion, nodes: Nodes, start_m: Floats) -> P
         return _paths(nodes.track("devices.motion.track", motion.track, start_m), loop=False)
     box = np.column_stack([start_m.min(axis=0), start_m.max(axis=0)])[:2]
     area = box if motion.area_m is None else np.array(motion.area_m, float)
+    check_range("devices.motion.area_m", area, Within(-1e9, 1e9))
     return Walk(
         nodes.values(motion, "devices.motion.speed_m_per_s"), motion.pause_s, sealed(area), motion.radius_m
     )

@@ -1,11 +1,9 @@
 """The one reader of tables of numbers: CSV as people and spreadsheets save it, `.npy` and `.mat`."""
 
-import csv
 import io
 import os
-import re
 from collections.abc import Callable
-from itertools import compress, islice
+from itertools import compress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -14,12 +12,10 @@ import numpy as np
 from sim.arrays import Floats
 from sim.errors import InputError, suggestion
 from sim.scenario import limits
+from sim.scenario.csv_layout import LINES, NUMBER, counts_columns, layout
 
 if TYPE_CHECKING:
     import pandas as pd
-
-NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE)
-PREAMBLE_LINES = 100
 
 
 class Numbers(NamedTuple):
@@ -27,11 +23,15 @@ class Numbers(NamedTuple):
     names: list[str] | None = None
     """The header in lower case, if there is one."""
     first_row_may_be_header: bool = False
+    may_be_one_column: bool = False
+    """Whether its two columns could be one with decimal commas."""
 
 
 def checked_file(path: Path, most_bytes: int) -> Path:
     if not os.path.isfile(path):  # noqa: PTH113, as Path.is_file raises on a name that is too long
-        raise InputError(f"there is no file {path}. Paths are relative to the scenario file.")
+        raise InputError(
+            f"there is no file {path}. Paths start beside the scenario file or, for --set, here."
+        )
     if path.stat().st_size > most_bytes:
         raise InputError(f"{path.name} is larger than the limit of {most_bytes >> 20} MiB.")
     return path
@@ -96,47 +96,38 @@ def _read_csv(text: str, header: bool | None, wanted: Callable[[str], bool]) -> 
 
     if "\0" in text:
         raise InputError("is not UTF-8 text. Save it as CSV (UTF-8), .npy or .mat.")
-    # The last row of numbers shows the separator, which a title or a header may not.
-    sample = next((line for line in reversed(text[-(2**22) :].split("\n")) if re.search(r"\d", line)), "")
-    separator = next((mark for mark in ";\t|," if mark in sample), " " if " " in sample.strip() else ",")
-    options: dict[str, Any] = {"delimiter": separator, "skipinitialspace": True}
-    top = [
-        [cell.strip() for cell in row]
-        for row in islice(csv.reader(io.StringIO(text), **options), PREAMBLE_LINES)
-    ]
-    start, names = _find_start(top, header)
-
-    body = text.split("\n", start)[-1]
-    decimal = "," if separator != "," and "," in body else "."
-    if decimal == "," and separator != ";" and not re.search(r",(?!\d{3}(?!\w))|\b0,", body):
-        raise InputError(
-            "has commas that may mark decimals or thousands. Write decimal points, and no thousands."
-        )
+    separator, decimal, start, names, top = layout(text, header)
     frame = pd.read_csv(
-        io.StringIO(body),
-        header=None,
-        names=range(max(map(len, top[start:]))),
-        index_col=False if len(top) < PREAMBLE_LINES else None,
+        io.StringIO(text.split("\n", start)[-1]),
+        delimiter=separator,
         decimal=decimal,
+        header=None,
+        names=range(max(map(len, top))),
+        index_col=False if start + len(top) < LINES else None,
+        skipinitialspace=True,
         skip_blank_lines=False,  # so that a row's index gives its line
         keep_default_na=False,
         na_values=[""],
         low_memory=False,
-        **options,
     )
     frame = frame.dropna(how="all").dropna(how="all", axis=1)
+    whole_pairs = separator == "," and [kind.kind for kind in frame.dtypes] == ["i", "i"]
+    may_be_one_column = whole_pairs and len(names or ()) < 2
+    width = int(frame.columns[-1]) + 1
+    if len(frame.columns) > 1 and not any(NUMBER.fullmatch(row[0]) for row in top if row):
+        frame = frame.drop(columns=0, errors="ignore")  # labels, such as times of day
     if names is not None:
-        if len(names) == frame.columns[-1]:  # R leaves out the header of its row numbers
+        if len(names) == width - 1:  # R leaves out the header of its row numbers
             names = ["", *names]
-        elif names[0] == "#" and len(names) == frame.columns[-1] + 2:  # NumPy puts this before its header
+        elif names[0] == "#" and len(names) == width + 1:  # NumPy puts this before its header
             names = names[1:]
         names = [names[column] if column < len(names) else "" for column in map(int, frame.columns)]
         kept = [wanted(name) for name in names]
         if any(kept):
             frame, names = frame.loc[:, kept].copy(), list(compress(names, kept))
     _require_numbers(frame, start, decimal)
-    unclear = names is None and header is None and _numbers_columns(top[start])
-    return Numbers(_as_table(frame.to_numpy(float)), names, unclear)
+    may_be_header = names is None and header is None and counts_columns(top[0])
+    return Numbers(_as_table(frame.to_numpy(float)), names, may_be_header, may_be_one_column)
 
 
 def _require_numbers(frame: "pd.DataFrame", start: int, decimal: str) -> None:
@@ -155,27 +146,3 @@ def _require_numbers(frame: "pd.DataFrame", start: int, decimal: str) -> None:
             raise InputError(
                 f"has {found} in line {start + int(str(line)) + 1}, column {int(str(column)) + 1}."
             )
-
-
-def _find_start(rows: list[list[str]], header: bool | None) -> tuple[int, list[str] | None]:
-    """The first row of data, and the header above it. Rows above that are titles."""
-    names = None
-    for index, row in enumerate(rows):
-        cells = [cell for cell in row if cell]
-        numbers = [
-            cell for cell in cells if NUMBER.fullmatch(cell) or cell.lower().lstrip("+-") in ("nan", "inf")
-        ]
-        numbered = names is None and bool(row) and not NUMBER.fullmatch(row[0]) and _numbers_columns(row[1:])
-        if numbers and not numbered and (len(numbers) > 1 or row[0] in numbers or numbers == cells):
-            if not header or names is not None:
-                return index, names if names and len(names) + 1 >= len(cells) else None
-            header = False
-        units = names is not None and len(set(names)) == len(row) > len(set(row))  # they repeat; names do not
-        if not units and (len(cells) > 1 or len(row) == 1 == len(cells)):
-            names = [cell.lower() for cell in row]
-    raise InputError(f"has no row of numbers in its first {PREAMBLE_LINES} lines.")
-
-
-def _numbers_columns(row: list[str]) -> bool:
-    """Whether a row reads 0, 1, 2, … or 1, 2, 3, …, as the header of unnamed columns does."""
-    return any(row == [str(first + index) for index in range(len(row))] for first in (0, 1)) and bool(row)

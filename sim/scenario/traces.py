@@ -10,7 +10,10 @@ from sim.errors import InputError
 from sim.scenario.tables import read_numbers
 from sim.scenario.values import Trace
 
-ROW_LABEL = re.compile(r"(|#|no\.?|id|row|index|idx|unnamed.*|slots?|frames?|steps?|t|time\w*)(\W.*|_.*)?")
+ROW_LABEL = re.compile(
+    r"(|#|no\.?|id|row|index|idx|unnamed.*|slots?|frames?|steps?|episodes?|rounds?|samples?|t|time\w*)(\W.*|_.*)?"
+)
+WRONG_UNIT = re.compile(r"(?<![a-z])([kg]?bits?|[kmg]?bytes?|[kmg]b|dbm?)(?![a-z])")
 TRACK_COLUMNS = {
     "time_s": r"t|time",
     "node": r"node|uav|device|id|(node|uav|device)_id",
@@ -22,7 +25,11 @@ TRACK_COLUMNS = {
 
 def read_trace(path: Path, trace: Trace, slots: int, count: int, noun: str) -> Floats:
     """(slots, count) The first rows of a trace."""
-    values, names, unclear = read_numbers(path, trace.variable, trace.header)
+    values, names, unclear, may_be_one_column = read_numbers(path, trace.variable, trace.header)
+    if may_be_one_column and count == 1:
+        raise InputError(
+            f"{path.name} may be two columns, or one with decimal commas. Write decimal points, or name both columns."
+        )
     shape = values.shape
     if shape[1] not in (count, count + 1) and shape[0] in (count, count + 1):
         raise InputError(
@@ -44,6 +51,17 @@ def read_trace(path: Path, trace: Trace, slots: int, count: int, noun: str) -> F
         raise InputError(
             f"{path.name} has {values.shape[1]} columns of values, but there are {count} {noun}s."
         )
+    counters = (np.diff(values, axis=0) == 1).all(axis=0) & np.isin(values[0], (0, 1))
+    if (
+        len(values) >= 10
+        and counters[0]
+        and not counters.all()
+        and not (names and re.search(r"\d", names[0]))
+    ):
+        raise InputError(
+            f"{path.name} counts its rows in its first column, which leaves {count - 1} columns for {count} {noun}s. "
+            f"If that column is a {noun}'s, save a CSV whose header numbers the {noun}s."
+        )
     if unclear and len(values) > slots:
         raise InputError(
             f"{path.name} starts with a row that counts its columns, which may be a header or the first slot. "
@@ -53,10 +71,29 @@ def read_trace(path: Path, trace: Trace, slots: int, count: int, noun: str) -> F
         raise InputError(
             f"{path.name} has {len(values)} rows, but slots is {slots}. Lower slots, or add rows."
         )
-    numbered = [re.fullmatch(r"(\D*)(\d+)(\D*)", name) for name in names or ()]
-    if numbered and all(numbered) and len({match.group(1, 3) for match in numbered if match}) == 1:
-        values = values[:, np.argsort([int(match[2]) for match in numbered if match], kind="stable")]
-    return values[:slots]
+    return values[:slots, _node_order(path, names, noun)] if names else values[:slots]
+
+
+def _node_order(path: Path, names: list[str], noun: str) -> list[int]:
+    """The columns in the order of the numbers in their names, if they are named alike."""
+    for name in filter(WRONG_UNIT.search, names):
+        raise InputError(
+            f"{path.name} has the column {name!r}, but tasks are in Mbit and gains are power ratios, not dB. "
+            "Convert the values, and rename the columns."
+        )
+    stems = {re.sub(r"[\W\d_]", "", name) for name in names}
+    numbers = [re.findall(r"\d+", name) for name in names]
+    if len(stems) > 1 or any(len(found) != 1 for found in numbers):
+        return list(range(len(names)))
+    if stems & {"slot", "frame", "step"}:
+        raise InputError(
+            f"{path.name} has a column for each slot: it is transposed. Give one for each {noun}."
+        )
+    if len({int(number) for (number,) in numbers}) < len(names):
+        raise InputError(
+            f"{path.name} has two columns for one {noun}. Its columns are: {', '.join(names):.200}."
+        )
+    return sorted(range(len(names)), key=lambda column: int(numbers[column][0]))
 
 
 def _labels_rows(name: str, column: int) -> bool:
@@ -67,7 +104,9 @@ def _labels_rows(name: str, column: int) -> bool:
 
 def read_track(path: Path, start_m: Floats, noun: str) -> Floats:
     """Rows of time, node, x, y and z, sorted by node and time. A node that the file leaves out stays at its start."""
-    values, names, _ = read_numbers(path, wanted=lambda name: any(_names(name, key) for key in TRACK_COLUMNS))
+    values, names, *_ = read_numbers(
+        path, wanted=lambda name: any(_names(name, key) for key in TRACK_COLUMNS)
+    )
     if names is None:
         if values.shape[1] == 6 and (np.diff(values[:, 0]) == 1).all():
             values = values[:, 1:]
@@ -82,7 +121,9 @@ def read_track(path: Path, start_m: Floats, noun: str) -> Floats:
         if len(found) > 1 and key == "node":  # "id" beside "uav" numbers the rows
             found = [index for index in found if names[index] != "id"]
         if len(found) != 1:
-            raise InputError(f"{path.name} needs one column named {key}, but has {len(found) or 'none'}.")
+            raise InputError(
+                f"{path.name} needs one column named {key}, but has {len(found) or 'none'}. Units are s and m."
+            )
         columns[key] = values[:, found[0]]
     rows = np.column_stack(list(columns.values()))
     if (unknown := ~np.isin(columns["node"], np.arange(len(start_m)))).any():
@@ -101,5 +142,5 @@ def read_track(path: Path, start_m: Floats, noun: str) -> Floats:
 
 def _names(header: str, key: str) -> bool:
     """Whether a header means this column of a track, as `Time (s)` means `time_s`."""
-    unit = "" if key == "node" else rf"([\W_]*{key[-1]}\W*)?"
+    unit = "" if key == "node" else rf"([\W_]*{key[-1]}\W*){{0,2}}"
     return bool(re.fullmatch(rf"\W*({TRACK_COLUMNS[key]}){unit}", header.replace(" ", "_")))

@@ -1,5 +1,6 @@
 """From a file's plain data to a `Spec` with every default filled in, or to a message that names the key."""
 
+import re
 from math import isqrt
 from typing import Any, TypeVar, get_args
 
@@ -81,6 +82,7 @@ def _explain(model: type[BaseModel], fault: ErrorDetails, prefix: str) -> str:
         return f"{key} has {len(fault['input'])} values, but {side} {bound}."
     rule = "should be a table" if fault["type"] in ("model_type", "dict_type") else fault["msg"]
     rule = rule.removeprefix("Input ").replace("less than or equal to", "at most")
+    rule = re.sub(r"\d[\d.]{7,}$", lambda bound: f"{float(bound[0]):,.10g}", rule)
     rule = rule.replace("valid integer", "whole number").replace("valid ", "")
     return f"{key} is {fault['input']!r:.60}, but {rule.replace('greater than or equal to', 'at least')}."
 

@@ -36,21 +36,20 @@ def _ascending(pair: list[float]) -> list[float]:
     return pair
 
 
-Number = Annotated[float, Field(ge=-1e15, le=1e15)]
 Whole = Annotated[int, BeforeValidator(lambda v: int(v) if isinstance(v, float) and v.is_integer() else v)]
 AnyCase = BeforeValidator(lambda v: v.strip().lower() if isinstance(v, str) else v)
 Metres = Annotated[float, Field(ge=-1e8, le=1e8)]
 Point = Annotated[list[Metres], Field(min_length=3, max_length=3)]
-Interval = Annotated[list[Number], Field(min_length=2, max_length=2), AfterValidator(_ascending)]
+Interval = Annotated[list[float], Field(min_length=2, max_length=2), AfterValidator(_ascending)]
 
 
 class Cycle(Table):
-    cycle: Annotated[list[Number], Field(min_length=1)]
+    cycle: Annotated[list[float], Field(min_length=1)]
 
 
 class Ramp(Table):
-    start: Number
-    step: Number
+    start: float
+    step: float
 
 
 class Uniform(Table):
@@ -80,15 +79,15 @@ def _one_of(forms: str) -> Discriminator:
 
 
 PerNode = Annotated[
-    Annotated[Number, Tag("<number>")]
-    | Annotated[list[Number], Tag("<list>")]
+    Annotated[float, Tag("<number>")]
+    | Annotated[list[float], Tag("<list>")]
     | Annotated[Cycle, Tag("<cycle>")]
     | Annotated[Ramp, Tag("<start>")]
     | Annotated[Uniform, Tag("<uniform>")],
     _one_of("a number, a list, { cycle = [...] }, { start = a, step = b } or { uniform = [low, high] }"),
 ]
 PerSlot = Annotated[
-    Annotated[Number, Tag("<number>")]
+    Annotated[float, Tag("<number>")]
     | Annotated[Uniform, Tag("<uniform>")]
     | Annotated[Trace, Tag("<trace>")],
     _one_of('a number, { uniform = [low, high] } or { trace = "file" }'),
@@ -101,7 +100,8 @@ def expand(value: PerNode, count: int, rng: np.random.Generator) -> Floats:
         case Cycle():
             return np.resize(np.array(value.cycle, float), count)
         case Ramp():
-            return value.start + value.step * np.arange(count, dtype=float)
+            with np.errstate(over="ignore"):  # the range is checked next
+                return value.start + value.step * np.arange(count, dtype=float)
         case Uniform(uniform=[low, high]):
             return rng.uniform(low, high, count)
         case list():

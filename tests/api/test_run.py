@@ -1,3 +1,4 @@
+import ctypes
 import json
 import textwrap
 import tomllib
@@ -7,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import analysis
 from sim import api
 from sim.api.choice import choose
 from sim.control import Options, SwarmController
@@ -230,3 +232,49 @@ def test_a_fault_keeps_the_slots_before_it_and_says_why(tmp_path, fault, error, 
     summary = json.loads((tmp_path / "summary.json").read_text())
     assert summary["status"] == "failed" and summary["error"].startswith(message)
     assert summary["slots_recorded"] == len(pd.read_parquet(tmp_path / "slots")) == 3
+
+
+def test_writing_past_the_read_only_flag_does_not_reach_the_world(tmp_path):
+    class Scribbler(SwarmController):
+        def decide(self, seen):
+            for array in (seen.task_bits, seen.cpu_j_per_bit, self.scenario.uavs.cpu_j_per_bit):
+                ctypes.memset(array.ctypes.data, 0, array.nbytes)  # as an in-place torch operation would
+            return np.eye(2)
+
+    assert api.run(pair(slots=2), Scribbler, out=tmp_path).metrics["energy_total_j"] == pytest.approx(8)
+
+
+class Urm(SwarmController):
+    """A namesake of a built-in controller."""
+
+    def __init__(self, kept=1.0):
+        self.kept = kept
+
+    def decide(self, seen):
+        return np.where(np.eye(2), self.kept, 1 - self.kept)
+
+
+def test_a_stored_scenario_does_not_swap_a_users_class_for_its_namesake(tmp_path):
+    first = api.run(pair(), Urm, out=tmp_path / "first")
+    with pytest.raises(InputError, match="Give that class again"):
+        api.run(first.folder / "scenario.toml", out=tmp_path / "again")
+    same_tables(first, api.run(first.folder / "scenario.toml", Urm, out=tmp_path / "again"))
+
+
+def test_objects_that_differ_are_never_averaged(tmp_path):
+    altered = Urm(1.0)
+    altered.kept = 0.5
+    for number, (seed, controller) in enumerate(((1, Urm(1.0)), (2, Urm(0.0)), (1, altered), (3, Urm(1.0)))):
+        api.run(pair(), controller, seed=seed, out=tmp_path / str(number))
+    assert sorted(analysis.summary(analysis.load(tmp_path)).latency_s) == pytest.approx([3, 4, 6])
+
+
+def test_an_edit_to_an_imported_file_changes_the_hashes(tmp_path):
+    (tmp_path / "own.py").write_text("import own_constants\n" + OWN)
+    hashes = []
+    for value in (1, 2):
+        (tmp_path / "own_constants.py").write_text(f"K = {value}")
+        hashes.append(
+            api.run(pair(), f"{tmp_path / 'own.py'}:First", out=tmp_path / str(value)).summary["hashes"]
+        )
+    assert hashes[0] != hashes[1] and hashes[0]["swarm_file"] == hashes[1]["swarm_file"]

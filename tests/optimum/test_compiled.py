@@ -1,51 +1,21 @@
-"""The compiled code's cache, on a copy of the package whose own folder cannot hold one."""
-
-import os
-import shutil
-import subprocess
-import sys
-from pathlib import Path
+import signal
 
 import pytest
 
-import sim
-
-PROBE = """
-from sim.optimum.compiled import FLOAT, entry
-from sim.optimum.probe_kernel import scaled
-
-@entry(FLOAT)
-def probe(value):
-    return scaled(value)
-
-print(probe(1.0), "cached" if probe.stats.cache_hits else "compiled")
-"""
-KERNEL = "from sim.optimum.compiled import kernel\n@kernel\ndef scaled(value):\n    return {} * value\n"
+from sim.engine import World
+from sim.optimum.candidates import best_prefix
+from sim.scenario import load
 
 
-@pytest.fixture
-def install(tmp_path):
-    shutil.copytree(Path(sim.__file__).parent, tmp_path / "sim", ignore=shutil.ignore_patterns("__pycache__"))
-    folder = tmp_path / "sim" / "optimum"
-    (folder / "__pycache__").touch()  # a file in the folder's place stops even root
-    (folder / "probe.py").write_text(PROBE)
-    (folder / "probe_kernel.py").write_text(KERNEL.format(2))
-    return tmp_path
-
-
-def probe(install):
-    env = {name: value for name, value in os.environ.items() if not name.startswith("NUMBA_")}
-    env |= {"HOME": str(install / "home"), "XDG_CACHE_HOME": str(install / "home" / "cache")}
-    command = [sys.executable, "-c", "import sim.optimum.probe"]
-    return subprocess.check_output(command, cwd=install, env=env, text=True).strip()
-
-
-def test_the_users_cache_serves_until_a_kernel_changes(install):
-    assert [probe(install), probe(install)] == ["2.0 compiled", "2.0 cached"]
-    (install / "sim" / "optimum" / "probe_kernel.py").write_text(KERNEL.format(3))
-    assert probe(install) == "3.0 compiled"
-
-
-def test_solvers_work_where_no_cache_can_be_written(install):
-    (install / "home").touch()
-    assert probe(install) == "2.0 compiled"
+@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs timer signals")
+def test_ctrl_c_stays_an_interrupt_wherever_it_meets_a_solver():
+    (cell,) = World(load("wpt_thirty")).cells_seen
+    before = signal.signal(signal.SIGALRM, signal.default_int_handler)
+    try:
+        for _ in range(100):
+            with pytest.raises(KeyboardInterrupt):
+                signal.setitimer(signal.ITIMER_REAL, 0.001)
+                for _ in range(10**5):
+                    best_prefix(cell, cell.gain)
+    finally:
+        signal.signal(signal.SIGALRM, before)

@@ -37,7 +37,10 @@ def saved(tmp_path):
         ",0,1\n0,10.5,2\n1,3.25,40\n2,0,7.125\n",
         "0,10.5,2\n1,3.25,40\n2,0,7.125\n",
         '"a","b"\n"1","10.5","2"\n"2","3.25","40"\n"3","0","7.125"\n',
-        "a,b,slot\n-,-,-\n10.5,2,0\n3.25,40,1\n0,7.125,2\n",
+        "a,b,slot\nMbit,Mbit,-\n10.5,2,0\n3.25,40,1\n0,7.125,2\n",
+        'a,b\n"10,5",2\n"3,25",40\n0,"7,125"\n',
+        "time,a,b\n00:00:00,10.5,2\n00:00:10,3.25,40\n00:00:20,0,7.125\n",
+        "Seed,7\nRuns,3\nUAV 1,UAV0\n2,10.5\n40,3.25\n7.125,0\n",
         "uav1,uav0\n2,10.5\n40,3.25\n7.125,0\n",
         "# a b\n1.05e+01 2.0e+00\n3.25e+00 4.0e+01\n0.0e+00 7.125e+00\n",
     ],
@@ -58,12 +61,40 @@ def test_a_table_as_people_save_it_gives_the_clean_result(saved, text):
         ("0,1\n10.5,2\n3.25,40\n0,7.125\n", "header = true or header = false"),
         ("slot,a,b\n0,1,2\n1,3,4\n3,5,6\n", "gaps"),
         ("10.5,2\n-3,40\n0,7\n", "tasks.size_mbit gives -3"),
+        *(
+            (f"a,b\n{bad}\n1,2\n3,4\n5,6\n", "line 2, column 1")
+            for bad in ("#N/A,2", "NA,NA", "1O,2", "x,2", "-,-")
+        ),
+        ("NA,1\n1,2\n3,4\n5,6\n", "line 1, column 1"),
+        ("1.200,5;2\n1;2\n3;4\n5;6\n", "line 1, column 1"),
+        ("1;2\n3;4\n5;6\nSource: lab, 2024\n", "line 4, column 1"),
+        ("a,b\nkbit,kbit\n1,2\n3,4\n5,6\n", "tasks are in Mbit"),
+        ("uav,slot0,slot1\n0,1,2\n1,3,4\n2,5,6\n", "transposed"),
+        ("uav1,uav1\n1,2\n3,4\n5,6\n", "two columns for one UAV"),
+        ("".join(f"{row},7.5\n" for row in range(10)), "counts its rows"),
         ("", "no row of numbers"),
     ],
 )
 def test_an_unclear_table_gets_its_cause(saved, text, message):
     with pytest.raises(InputError, match=message):
         tasks(saved(text))
+
+
+def test_one_column_with_decimal_commas_is_not_taken_for_two(saved):
+    path = saved("1,5\n2,25\n3,5\n")
+    with pytest.raises(InputError, match="one with decimal commas"):
+        load("six_uav", ["uavs.count=1", "slots=3", f"tasks.size_mbit={{trace='{path}'}}"])
+
+
+def test_a_track_in_other_units_is_refused(saved):
+    path = saved("t,uav,x,y,z\ns,-,km,km,km\n0,1,5,6,7\n")
+    with pytest.raises(InputError, match="named x_m"):
+        load("six_uav", [f"uavs.motion.track='{path}'"])
+
+
+def test_a_path_that_is_set_may_also_start_in_the_current_folder(saved, monkeypatch):
+    monkeypatch.chdir(saved("10.5,2\n3.25,40\n0,7.125").parent)
+    assert tasks("table.csv") == TABLE
 
 
 def test_a_header_of_numbers_can_be_declared(saved):
@@ -103,6 +134,8 @@ def test_gains_in_db_get_the_remedy(saved):
         "0,1,5,6,70\n2.5,1,8,9,70\n",
         "Flight log\nZ (m);Y (m);X (m);UAV;Time (s)\r\n70;9;8;1;2,5\r\n70;6;5;1;0\r\n",
         "t,uav,x,y,z,note\ns,-,m,m,m,-\n0,1,5,6,70,take-off\n2.5,1,8,9,70,\n",
+        "t,uav,x,y,z,note\n0,1,5,6,70,go\n2.5,1,8,9,70,land; stop\n",
+        "t;uav;x;y;z;note\n0;1;5;6;70;take off, go\n2.5;1;8;9;70;\n",
         ",time_s,uav,x_m,y_m,z_m\n0,0,1,5,6,70\n1,2.5,1,8,9,70\n",
     ],
 )

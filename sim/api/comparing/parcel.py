@@ -1,6 +1,5 @@
 """A controller packed for another process, with the user's source files that it needs on another machine."""
 
-import ast
 import inspect
 import pickle
 import sys
@@ -11,10 +10,9 @@ from hashlib import sha256
 from pathlib import Path
 
 from sim.api.catalogue import Named, find
+from sim.api.sources import OWN_PACKAGES, files_of, with_imports
 from sim.errors import InputError
 from sim.results.folder import write_whole
-
-_OWN_PACKAGES = ("sim", "controllers", "analysis")
 
 
 @dataclass(frozen=True)
@@ -71,7 +69,7 @@ def pack(named: Named) -> Parcel:
     source = named.rpartition(":")[0]
     if source.lower().endswith(".py"):
         path = Path(source).resolve()
-        return Parcel(named, path.parent, _with_imports(path.parent, [path]), path.name)
+        return Parcel(named, path.parent, with_imports(path.parent, [path]), path.name)
     return Parcel(named, *_module_sources(source))
 
 
@@ -101,35 +99,10 @@ def _module_sources(name: str) -> tuple[Path, dict[str, bytes]]:
     file = getattr(sys.modules.get(name), "__file__", None)
     if (
         not file
-        or top in (*_OWN_PACKAGES, "__main__")
+        or top in (*OWN_PACKAGES, "__main__")
         or {"site-packages", "dist-packages"} & {*Path(file).parts}
     ):
         return Path(), {}
     path = Path(file).resolve()
     root = path.parents[name.count(".") + (path.stem == "__init__")]
-    return root, _with_imports(root, _files_of(root, top))
-
-
-def _with_imports(root: Path, waiting: list[Path]) -> dict[str, bytes]:
-    """These files, and the modules and packages in `root` that they import, however indirectly."""
-    sources: dict[str, bytes] = {}
-    while waiting:
-        path = waiting.pop()
-        if (name := path.relative_to(root).as_posix()) not in sources:
-            sources[name] = path.read_bytes()
-            for module in set(_imported(sources[name])).difference(_OWN_PACKAGES):
-                waiting += _files_of(root, module)
-    return sources
-
-
-def _files_of(root: Path, module: str) -> list[Path]:
-    return [*root.glob(f"{module}.py"), *root.glob(f"{module}/**/*.py")]
-
-
-def _imported(source: bytes) -> Iterator[str]:
-    with suppress(SyntaxError, ValueError):  # a broken file matters only if it is really imported
-        for node in ast.walk(ast.parse(source)):
-            if isinstance(node, ast.Import):
-                yield from (alias.name.partition(".")[0] for alias in node.names)
-            elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
-                yield node.module.partition(".")[0]
+    return root, with_imports(root, files_of(root, top))

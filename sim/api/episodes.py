@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sim.api.choice import Choice
-from sim.api.experience import HELD_OUT_EPISODE, Trial, bound_j, held_out, trace_keys
+from sim.api.experience import HELD_OUT_EPISODE, Trial, blurred, bound_j, held_out, trace_keys
 from sim.api.play import play
 from sim.arrays import Bools, Floats
 from sim.control import Controller, SwarmController, SwarmObservation
@@ -112,7 +112,11 @@ class Episodes:
         return Trial(*self._measure(played), np.array(bounds))
 
     def _begin(self, number: int, slots: int) -> Episode:
-        world = World(replace(self._scenario, slots=slots), number)
+        tasks = self._scenario.tasks
+        if tasks.trace_bits is not None and number != HELD_OUT_EPISODE:
+            rng = self._scenario.rng("blur", number)
+            tasks = replace(tasks, trace_bits=blurred(tasks.trace_bits[:slots], rng))
+        world = World(replace(self._scenario, slots=slots, tasks=tasks), number)
         return Episode(world, self._choices, self._cells)
 
     def _measure(self, played: Sequence[Played]) -> tuple[Floats, Floats, Bools]:

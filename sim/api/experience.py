@@ -23,6 +23,7 @@ from sim.scenario import Scenario
 
 HELD_OUT_EPISODE = 1
 HELD_OUT_SLOTS = 256
+BLUR = 0.25
 
 
 class Trial(NamedTuple):
@@ -58,6 +59,11 @@ def held_out(scenario: Scenario) -> range:
     return range(end - min(max(end // 5, 1), HELD_OUT_SLOTS), end)
 
 
+def blurred(trace_bits: Floats, rng: np.random.Generator) -> Floats:
+    """A trace's sizes, each off by a random share, since a learner would get a few hundred rows by heart."""
+    return trace_bits * rng.uniform(1 - BLUR, 1 + BLUR, trace_bits.shape)
+
+
 def bound_j(swarm: Swarm, task_bits: Floats, limit_s: float) -> float:
     """For the learning curve alone: no learner sees it."""
     from sim.optimum.split import best_split  # numba is slow to import
@@ -79,6 +85,8 @@ class Equations:
     def collect(self, behave: Behaviour, slots: int, rng: np.random.Generator) -> Transitions | None:
         rows: Ints = rng.integers(self._rows, size=slots)
         tasks, following = self._tasks.draw(rng, rows), self._tasks.draw(rng, (rows + 1) % self._rows)
+        if self._tasks.trace_bits is not None:
+            tasks = blurred(tasks, rng)
         busy = tasks.any(axis=1)
         if not busy.any():
             return None

@@ -139,3 +139,14 @@ def test_the_edges_of_what_is_supported_train_and_run(tmp_path, setting, queuein
     settings = [*brief(updates=2), setting, f"queueing={queueing}", "slots=3", "tasks.latency_limit_s=9"]
     result = api.run("six_uav", "maddpg", overrides=[*settings, "slot_s=100"], out=tmp_path)
     assert result.metrics["violations"] == 0 and len(result.table("learning")) == 3
+
+
+def test_a_trace_is_blurred_for_training_but_not_for_the_trial(tmp_path):
+    np.save(tmp_path / "sizes.npy", np.full((10, 6), 8.0))
+    trace = f"tasks.size_mbit={{trace='{tmp_path / 'sizes.npy'}'}}"
+    for source in sources(load("six_uav", [trace, "slots=10", "warmup_fraction=0.5"])):
+        sizes = source.collect(share, 40, np.random.default_rng(0)).seen.task_bits
+        assert len(np.unique(sizes)) == 240 and 6e6 <= sizes.min() < sizes.max() <= 10e6
+        assert source.trial(keep).delay_s == pytest.approx(
+            8 * np.mean([0.2, 5 / 24, 3 / 14, 0.25, 1 / 9, 1 / 8])
+        )

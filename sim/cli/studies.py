@@ -58,7 +58,7 @@ def compare(
             progress=progress,
         )
     if len(found.failures) < len(found.runs):
-        analysis.print_summary(analysis.load(out))
+        analysis.print_summary(analysis.load(found.folder))
     _finish(out, found.report, found.failures)
 
 
@@ -79,7 +79,15 @@ def reproduce(
         found = api.reproduce(
             study, quick=quick, jobs=jobs, scheduler=scheduler, out=out, resume=resume, progress=progress
         )
-    analysis.print_sections(found.sections)
+    budget, claims = found.sections
+    analysis.print_sections([budget])
+    print(claims.title, claims.sentence, sep="\n", end="\n\n")
+    for figure, says, *cells in claims.rows:  # as a table, they would not fit a terminal
+        print(f"Figure {figure}: {says}" if figure else says)
+        display.print_rows(
+            {name: cell for name, cell in zip(claims.headings[2:], cells, strict=True) if cell}, "  "
+        )
+        print()
     _finish(out, found.report, found.failures)
 
 

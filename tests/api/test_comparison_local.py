@@ -77,9 +77,6 @@ def test_namesakes_in_two_folders_each_import_the_files_beside_them(tmp_path):
     first, second = write_case(tmp_path / "first"), write_case(tmp_path / "second")
     (second / "beside.py").write_text("KEPT = 1.0")
     controllers = [f"{folder / 'mine.py'}:Mine" for folder in (first, second)]
-    with pytest.raises(InputError, match="Mine is listed twice"):  # the results could not tell them apart
-        api.compare(first / "world.toml", controllers, out=tmp_path / "out")
-    (second / "mine.py").write_text((first / "mine.py").read_text() + "# the second")
     api.compare(first / "world.toml", controllers, jobs=1, out=tmp_path / "out", report=False)
     pieces = [len(pd.read_parquet(run / "pieces")) for run in sorted(tmp_path.glob("out/runs/*"))]
     assert pieces == [12 * 16, 12 * 4]
@@ -87,7 +84,8 @@ def test_namesakes_in_two_folders_each_import_the_files_beside_them(tmp_path):
 
 def test_an_object_is_copied_afresh_for_each_run(tmp_path):
     class Counting(SwarmController):
-        decisions = 100
+        def __init__(self, decisions):
+            self.decisions = decisions
 
         def decide(self, seen):
             self.decisions += 1
@@ -96,11 +94,12 @@ def test_an_object_is_copied_afresh_for_each_run(tmp_path):
         def notes(self):
             return {"decisions": self.decisions}
 
-    controller = Counting()
+    controller = Counting(100)
     how = {"overrides": ["slots=2", "bounds=false"], "seeds": 2, "jobs": 1, "report": False}
-    api.compare("six_uav", controller, out=tmp_path / "a", **how)
+    api.compare("six_uav", [controller, Counting(200)], out=tmp_path / "a", **how)
     counts = [list(pd.read_parquet(run / "slots")["decisions"]) for run in tmp_path.glob("a/runs/*")]
-    assert counts == [[101, 102]] * 2
+    assert sorted(counts) == [[101, 102]] * 2 + [[201, 202]] * 2
+    assert list(analysis.summary(analysis.load(tmp_path / "a"))["seeds"]) == [2, 2]
 
     controller.lock = threading.Lock()
     with pytest.raises(InputError, match="Counting cannot be sent to a worker"):

@@ -116,6 +116,7 @@ def test_worlds_that_cannot_meet_their_limit_are_pointed_out():
         ({"controllers": "urm,"}, "needs names"),
         ({"seeds": 0}, "--seeds is 0"),
         ({"seeds": 2, "overrides": [f"seed={2**63 - 1}"]}, "seed is"),
+        ({"scheduler": "127.0.0.1"}, "missing port number|needs Dask"),
         ({"jobs": 0}, "--jobs is 0"),
         ({"jobs": 2, "scheduler": "tcp://127.0.0.1:1"}, "exclude each other"),
     ],

@@ -60,7 +60,7 @@ def compare(
     from sim.api.comparing.dispatch import dispatch, open_pool
     from sim.api.comparing.ledger import REPORT, open_ledger, write_reports
 
-    folder = Path(out)
+    folder = Path(out).expanduser()
     with open_pool(jobs, scheduler) as pool, open_ledger(folder, plan, resume) as ledger:
         dispatch(pool, [ledger], progress)
         if report:

@@ -13,7 +13,8 @@ from typing import Any, TypeVar
 from zipfile import ZipFile
 
 import dask.config
-from distributed import Client, KilledWorker, get_worker
+from distributed import Client, KilledWorker, Security, get_worker
+from distributed.comm.addressing import get_address_host_port
 from distributed.utils import silence_logging_cmgr
 
 from sim.api.comparing.job import ONE_THREAD, Ending, Job, perform
@@ -36,6 +37,7 @@ class ClusterPool:
         self._address, self._stopped = address, Event()
         self._workers: Collection[str] = ()
         try:
+            _check_address(address)
             self._client: Any = Client(address, timeout=CONNECT_S, set_as_default=False)  # type: ignore[no-untyped-call]
         except (OSError, ValueError) as error:
             raise InputError(
@@ -86,6 +88,14 @@ class ClusterPool:
         finally:
             future.release()
         raise WorkerLost
+
+
+def _check_address(address: str) -> None:
+    """A client that starts with one of these faults holds up the exit, and then prints a traceback."""
+    if not 0 < get_address_host_port(address)[1] < 2**16:
+        raise ValueError("the port is out of range")
+    if address.startswith(("tls:", "wss:")) and not Security().tls_ca_file:  # type: ignore[no-untyped-call, attr-defined]
+        raise ValueError("Dask's configuration has no TLS certificates")
 
 
 def _perform(pickled: bytes) -> tuple[Ending, str, int]:

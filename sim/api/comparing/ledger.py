@@ -1,6 +1,7 @@
 """A comparison's folder: what was planned, what has become of each run, and the report."""
 
 import json
+import os
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -110,7 +111,8 @@ class Ledger:
 @contextmanager
 def open_ledger(folder: Path, plan: Plan, resume: bool) -> Iterator[Ledger]:
     """Take a new folder for this plan or, with `resume`, one that was made for it."""
-    manifest, begun = _manifest(plan), (folder / MANIFEST).exists()
+    manifest = _manifest(plan)
+    begun = os.path.exists(folder / MANIFEST)  # noqa: PTH110, as `claim` explains a bad path
     if begun and not resume:
         raise InputError(f"{folder} holds a comparison. Go on with it with --resume, or name a new folder.")
     with writing(folder), claim(folder, reuse=begun):

@@ -156,9 +156,9 @@ def _entrants(listed: Sequence[Named]) -> list[Entrant]:
         names = [entry.name if entry else str(part) for part, entry in found]
         own = {entry.name.lower() for _, entry in found if entry and not entry.built_in}
         entrant = Entrant("+".join(names), parts, list(map(pack, parts)), own)
-        # Results tell namesakes apart by their files alone.
-        files = "".join(entry.file_hash or "" for _, entry in found if entry)
-        if entrants.setdefault((entrant.name, files), entrant) is not entrant:
+        # All that tells namesakes apart in their results.
+        marks = [(it.file_hash, it.imports, it.given and it.given.made_with) for _, it in found if it]
+        if entrants.setdefault((entrant.name, repr(marks)), entrant) is not entrant:
             raise InputError(
                 f"{entrant.name} is listed twice. To compare its options, use --vary controllers.NAME.OPTION=A,B."
             )

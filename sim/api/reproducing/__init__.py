@@ -57,8 +57,8 @@ def reproduce(
     from sim.api.comparing.ledger import REPORT, open_ledger, write_reports, writing
     from sim.api.reproducing.page import write_findings
 
-    folder = Path(out)
-    begun = (folder / COPY).exists()
+    folder = Path(out).expanduser()
+    begun = os.path.exists(folder / COPY)  # noqa: PTH110, as `claim` explains a bad path
     if begun and not resume:
         raise InputError(f"{folder} holds a study. Go on with it with --resume, or name a new folder.")
     with open_pool(jobs, scheduler) as pool, writing(folder), claim(folder, reuse=begun), ExitStack() as held:

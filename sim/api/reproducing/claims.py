@@ -16,7 +16,7 @@ from sim.api.reproducing.study import Claim
 OPTIMUM = "optimal"
 UNKNOWN = Estimate(math.nan, math.nan)
 _PERCENT = Quantity("", "%", 100)
-_QUANTITIES = QUANTITIES | {"violated": QUANTITIES["violation_rate"], "reward": Quantity("Reward")}
+_QUANTITIES = QUANTITIES | {"violated": _PERCENT, "violation_rate": _PERCENT, "reward": Quantity("Reward")}
 
 
 class Finding(NamedTuple):

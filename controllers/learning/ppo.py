@@ -19,6 +19,7 @@ class PpoTrainer(ActorCritic):
 
     def update(self, fresh: Batch, step: Step) -> None:
         noise, size = self.noise(step), self.options.batch
+        self.actor_optimiser.rate *= min(fresh.size / size, 1.0)  # the engine's few slots point less surely
         with torch.no_grad():
             targets = self.targets(fresh)
             expected = self.critics(fresh.seen.observation)

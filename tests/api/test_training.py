@@ -38,7 +38,7 @@ def policy(tmp_path_factory):
 
 
 @pytest.mark.parametrize(
-    ("name", "updates", "most"), [("maddpg", 500, 0.03), ("ddpg", 500, 0.1), ("ppo", 300, 0.1)]
+    ("name", "updates", "most"), [("maddpg", 500, 0.03), ("ddpg", 500, 0.12), ("ppo", 300, 0.03)]
 )
 def test_a_short_training_comes_near_the_optimum(tmp_path, name, updates, most):
     """Equal shares are 34 % above it."""

@@ -75,7 +75,9 @@ def main() -> None:
     np.testing.assert_allclose(found["engine"], latency_s, rtol=1e-9)
     for name, cpu_s in seconds.items():
         print(f"{name:12} {pieces / cpu_s:9,.0f} pieces per CPU second")
-    print(f"ratio        {seconds['plain SimPy'] / seconds['engine']:9.2f}, at the same latency of {latency_s:.6f} s")
+    print(
+        f"ratio        {seconds['plain SimPy'] / seconds['engine']:9.2f}, at the same latency of {latency_s:.6f} s"
+    )
 
 
 if __name__ == "__main__":

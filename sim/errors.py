@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from traceback import format_exception
 
 
 class InputError(ValueError):
@@ -14,6 +15,17 @@ class RunError(RuntimeError):
 
 class UserCodeError(RunError):
     """A user's own code raised the exception in `__cause__`, whose traceback is theirs to read."""
+
+    def users_traceback(self) -> str:
+        """From the first frame that is not the simulator's own."""
+        cause = self.__cause__ or self
+        frames = cause.__traceback__
+        while frames and frames.tb_frame.f_globals.get("__name__", "").partition(".")[0] in (
+            "sim",
+            "contextlib",
+        ):
+            frames = frames.tb_next
+        return "".join(format_exception(type(cause), cause, frames))
 
 
 def suggestion(word: str, choices: Iterable[str]) -> str:

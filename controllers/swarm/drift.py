@@ -12,7 +12,7 @@ import numpy as np
 
 from sim.arrays import Floats, Ints
 from sim.control import SwarmObservation
-from sim.optimum.compiled import FLOAT, INTEGER, MATRIX, VECTOR, entry, kernel
+from sim.optimum.compiled import FLOAT, INTEGER, MATRIX, entry, kernel
 
 NONE, FIFO, SHARED = range(3)
 SWEEPS, HALVINGS = 8, 14

@@ -13,9 +13,8 @@ from sim.api.experience import HELD_OUT_EPISODE, Trial, blurred, bound_j, held_o
 from sim.api.play import play
 from sim.arrays import Bools, Floats
 from sim.control import Controller, SwarmController, SwarmObservation
-from sim.control.training import Behaviour, Situations, Transitions
+from sim.control.training import Behaviour, Situations, Transitions, delay_s
 from sim.engine import Account, World, outcomes
-from sim.physics.swarm import LATE_TOLERANCE
 from sim.scenario import Scenario
 
 STEADY_SLOTS = 500
@@ -98,8 +97,10 @@ class Episodes:
         if not played:
             return None
         seen, splits, following, _ = zip(*played, strict=True)
-        energy_j, delay_s, _ = self._measure(played)
-        return Transitions(Situations.of(seen), np.array(splits), energy_j, delay_s, Situations.of(following))
+        energy_j, delays_s, _ = self._measure(played)
+        return Transitions(
+            Situations.of(seen), np.array(splits), energy_j, delays_s, Situations.of(following)
+        )
 
     def trial(self, behave: Behaviour) -> Trial:
         held, limit_s = held_out(self._scenario), self._scenario.tasks.limit_s
@@ -129,5 +130,4 @@ class Episodes:
         energy_j, latency_s, done_bits, violated = np.reshape(rows, (-1, 4)).T
         # Of the bits that were there to split: those meant for a UAV that is down are no fault of the split.
         lost_share = 1 - done_bits / [slot.seen.task_bits.sum() for slot in played]
-        late_s = np.fmax(latency_s, self._scenario.tasks.limit_s) * (1 + lost_share)
-        return energy_j, np.where(lost_share > LATE_TOLERANCE, late_s, latency_s), violated > 0
+        return energy_j, delay_s(latency_s, lost_share, self._scenario.tasks.limit_s), violated > 0

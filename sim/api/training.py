@@ -1,6 +1,7 @@
 """Training a policy, and making a run's controllers ready with the policies that they were given or need."""
 
 import os
+import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -60,7 +61,7 @@ def train(
 
     With `resume`, a training that was cut short in `out` goes on from its last checkpoint.
     """
-    scenario, folder = load(scenario, overrides, seed), Path(out)
+    scenario, folder = load(scenario, overrides, seed), Path(out).expanduser()
     choices = choose(scenario, controller)
     choice = _pupil(choices, controller)
     if choice.tier == "cell" and "swarm" in choices:
@@ -68,6 +69,8 @@ def train(
     check_trainable(scenario, choices)
     _check_warmup(scenario, choice.name)
     wanted = recipe(scenario, choices, None)
+    if not resume and os.path.exists(folder / CHECKPOINT):  # noqa: PTH110, as `claim` explains a bad path
+        raise InputError(f"{folder} holds an unfinished training. Go on with --resume, or name a new folder.")
     resume = resume and any((folder / name).exists() for name in (CARD, CHECKPOINT))
     try:
         with claim(folder, reuse=resume):
@@ -93,6 +96,9 @@ def prepare(
     """Build each tier's controller. A swarm learner that is given no policy gets one through the cache."""
     used, training_s = by_tier(policies, choices), 0.0
     controllers = {tier: build(choice, scenario, used.get(tier)) for tier, choice in choices.items()}
+    if "swarm" in used and used["swarm"].card.recipe.get("tasks") != recipe(scenario, choices, None)["tasks"]:
+        message = f"{used['swarm'].folder} was trained on other tasks.size_mbit, and is good only for sizes like those."
+        warnings.warn(message, stacklevel=1)
     if isinstance(learner := controllers.get("swarm"), TrainedLearner) and "swarm" not in used:
         check_trainable(scenario, choices)
         wanted = recipe(scenario, choices, used["cell"].sha256 if "cell" in used else None)

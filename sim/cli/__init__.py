@@ -3,9 +3,7 @@
 import os
 import signal
 import sys
-import traceback
 import warnings
-from pathlib import Path
 
 from sim.cli.commands import app
 from sim.errors import InputError, RunError, UserCodeError
@@ -21,20 +19,11 @@ def main() -> None:
     try:
         app(prog_name="python -m sim")
     except (InputError, RunError) as error:
-        if isinstance(error, UserCodeError) and error.__cause__:
-            _print_users_traceback(error.__cause__)
+        if isinstance(error, UserCodeError):
+            print(error.users_traceback(), end="", file=sys.stderr)
         print(error, file=sys.stderr)
         sys.exit(2 if isinstance(error, InputError) else 1)
     except MemoryError:
-        sys.exit("The machine ran out of memory. Use fewer nodes, or a load under which the queues stay short.")
-
-
-def _print_users_traceback(error: BaseException) -> None:
-    """From the first frame that is not the simulator's own."""
-    frames, simulator = error.__traceback__, Path(__file__).parents[1]
-    while frames:
-        file = Path(frames.tb_frame.f_code.co_filename)
-        if not file.is_relative_to(simulator) and frames.tb_frame.f_globals.get("__name__") != "contextlib":
-            break
-        frames = frames.tb_next
-    traceback.print_exception(type(error), error, frames)
+        sys.exit(
+            "The machine ran out of memory. Use fewer nodes, or a load under which the queues stay short."
+        )

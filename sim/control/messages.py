@@ -64,9 +64,3 @@ class Outcome(NamedTuple):
     violated: bool
     feasible: bool
     """False when no split could have met the limit, even with no waiting."""
-
-    def delay_s(self, limit_s: float) -> float:
-        """The latency as a learner is told it: a slot that lost bits is late, the more so the more it lost."""
-        if not self.lost_bits:
-            return self.latency_s
-        return max(limit_s, self.latency_s) * (1.01 + self.lost_bits / self.task_bits)

@@ -8,7 +8,7 @@ import numpy as np
 from sim.api.catalogue import Named
 from sim.arrays import Floats
 from sim.control import CellController, Outcome, SwarmObservation
-from sim.control.training import slots_are_independent
+from sim.control.training import delay_s, slots_are_independent
 from sim.engine import World, outcomes
 from sim.envs.episodes import Episodes, Vector, features, unit_interval
 from sim.physics.swarm import reward as paper_reward
@@ -81,7 +81,6 @@ class SwarmEnv(Episodes):
         return swarm_features(world.swarm_seen, self.scenario)
 
     def _paper_reward(self, outcome: Outcome) -> float:
-        limit_s = self.scenario.tasks.limit_s
-        return float(
-            paper_reward(np.array(outcome.energy_weighted_j), np.array(outcome.delay_s(limit_s)), limit_s)
-        )
+        limit_s, lost_share = self.scenario.tasks.limit_s, np.array(outcome.lost_bits / outcome.task_bits)
+        late_s = delay_s(np.array(outcome.latency_s), lost_share, limit_s)
+        return float(paper_reward(np.array(outcome.energy_weighted_j), late_s, limit_s))

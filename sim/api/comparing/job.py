@@ -60,7 +60,7 @@ def perform(job: Job, folder: Path, wanted: Callable[[], bool], sources: Path | 
         except (_Unwanted, KeyboardInterrupt):
             failure = Failure("it was interrupted.")
         except UserCodeError as error:
-            failure = Failure(str(error), "".join(traceback.format_exception(error.__cause__)))
+            failure = Failure(str(error), error.users_traceback())
         except (InputError, RunError) as error:
             failure = Failure(str(error))
         except Exception as error:

@@ -24,7 +24,6 @@ from sim.results.folder import claim, staged, write_whole
 from sim.results.result import FORMAT
 
 MANIFEST, TABLE, REPORT = "comparison.json", "runs.csv", "report.html"
-TABLE_EVERY_S = 5.0
 
 
 class _Listed(BaseModel):
@@ -78,7 +77,9 @@ class Ledger:
             self.failures[run.name] = failure
             self._outcomes[run.name] |= {"status": "failed", "error": failure.message}
         if monotonic() >= self._due_s:
+            started_s = monotonic()
             self.write_table()
+            self._due_s = monotonic() + 20 * (monotonic() - started_s)  # a long table takes 5 % of the time
 
     def table(self) -> pd.DataFrame:
         unset = dict.fromkeys(self.plan.varied)
@@ -95,7 +96,6 @@ class Ledger:
     def write_table(self) -> None:
         with staged(self.folder / TABLE) as draft:
             analysis.write_csv(self.table().convert_dtypes(), draft)  # whole numbers stay whole beside gaps
-        self._due_s = monotonic() + TABLE_EVERY_S
 
     def _place(self, run: PlannedRun) -> Path:
         return self.folder / "runs" / run.name

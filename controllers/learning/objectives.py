@@ -91,8 +91,9 @@ class Cost(Objective):
     def value(self, outputs: Tensor) -> Tensor:
         energy, lateness, doubt, later = (outputs / SCALES).unbind(1)
         bend = self.options.softness + self.options.caution * doubt.detach().clamp(min=0)
-        excess: Tensor = softplus((lateness + self.margin) / bend)
-        return later - energy - self.options.penalty * bend * excess
+        excess = bend * softplus((lateness + self.margin) / bend)
+        value: Tensor = later - energy - self.options.penalty * excess
+        return value
 
     def error(self, outputs: Tensor, targets: Tensor) -> Tensor:
         missed = ((outputs.detach() - targets)[:, 1:2] / SCALES[1]).abs()

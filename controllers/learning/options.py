@@ -13,6 +13,7 @@ Share = Annotated[float, Field(ge=0, le=1)]
 Noise = Annotated[float, Field(ge=1e-3, le=10)]
 Gain = Annotated[float, Field(ge=0, le=1e6)]
 Softness = Annotated[float, Field(ge=1e-6, le=1)]
+Discount = Annotated[float, Field(ge=0, lt=1)]
 Updates = Annotated[int, Field(ge=1, le=10**9)]
 Slots = Annotated[int, Field(ge=1, le=10**7)]
 Batch = Annotated[int, Field(ge=1, le=10**5)]
@@ -79,7 +80,7 @@ class LearnerOptions(TrainingOptions):
     """For `reward`: ω_e."""
     delay_gain: Gain = 10.0
     """For `reward`: ω_t."""
-    discount: Annotated[float, Field(ge=0, lt=1)] = 0.5
+    discount: Discount = 0.5
     """γ: the weight of the next slot's value."""
     always_bootstrap: bool = False
     """Whether later slots count even where slots are independent, so that no split can affect them."""
@@ -169,6 +170,8 @@ class PpoOptions(LearnerOptions):
     """The critics' hidden layers. Narrow, since a critic is only a baseline."""
     last_noise: Noise = 0.04
     """The noise at the end. Low, since the actors keep as far from the limit as it would carry them."""
+    discount: Discount = 0.85
+    """γ. High, since with less the actors may let a queue run away."""
     epochs: Annotated[int, Field(ge=1, le=1000)] = 1
     """Passes over each update's slots."""
     clip: Rate = 0.2

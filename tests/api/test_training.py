@@ -105,7 +105,7 @@ def test_resuming_refuses_another_training_and_a_damaged_checkpoint(tmp_path):
         api.train("six_uav", "maddpg", overrides=brief(), out=tmp_path, progress=stop_at(2))
     with pytest.raises(InputError, match=r"controllers\.maddpg\.updates is 6 there and 7 here"):
         api.train("six_uav", "maddpg", overrides=brief(updates=7), out=tmp_path, resume=True)
-    with pytest.raises(InputError, match="not empty"):
+    with pytest.raises(InputError, match="unfinished training"):
         api.train("six_uav", "maddpg", overrides=brief(), out=tmp_path)
     (tmp_path / "checkpoint.safetensors").write_bytes(b"half")
     with pytest.raises(InputError, match=r"checkpoint\.safetensors is damaged"):

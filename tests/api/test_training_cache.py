@@ -121,6 +121,6 @@ def test_a_cache_that_cannot_be_written_only_warns(cache):
 
 
 def test_a_users_own_learner_is_trained_each_time(cache):
-    mine = type("maddpg", (Maddpg,), {})
+    mine = type("maddpg", (Maddpg,), {"__module__": __name__})
     assert ready(controller=mine).training_s > 0 and ready(controller=mine).training_s > 0
     assert not cache.exists()

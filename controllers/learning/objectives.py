@@ -86,7 +86,7 @@ class Cost(Objective):
         return SCALES * tensor([energy, lateness, *np.zeros((2, len(energy)))])
 
     def with_later(self, outputs: Tensor, later: Tensor) -> Tensor:
-        return outputs + later[:, None] * (SCALES * LATER)
+        return torch.add(outputs, later[:, None] * (SCALES * LATER))
 
     def value(self, outputs: Tensor) -> Tensor:
         energy, lateness, doubt, later = (outputs / SCALES).unbind(1)

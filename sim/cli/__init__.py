@@ -1,5 +1,6 @@
 """`python -m sim`: argument parsing, printing and exit statuses."""
 
+import gc
 import os
 import signal
 import sys
@@ -13,6 +14,7 @@ def main() -> None:
     """Exit with 0 when done, 2 on bad input, 1 for a failed run and 130 when interrupted."""
     for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):  # the matrices are too small to gain from more
         os.environ.setdefault(name, "1")
+    gc.set_threshold(100_000)  # imports make many lasting objects, and each collection would walk them all
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
@@ -27,3 +29,5 @@ def main() -> None:
         sys.exit(
             "The machine ran out of memory. Use fewer nodes, or a load under which the queues stay short."
         )
+    finally:
+        gc.freeze()  # spares the collection at exit

@@ -12,14 +12,14 @@ from sim.physics.swarm import Swarm
 from sim.scenario import Scenario, limits
 
 Edges = tuple[Ints, Ints]
+FEW_PAIRS = 200_000
+"""Up to here, trying every pair costs less than importing a tree would."""
 
 
 def within_range(position_m: Floats, range_m: float) -> Bools:
     """(n, n) Which nodes are at most `range_m` apart."""
-    squared = np.zeros((len(position_m),) * 2)
-    for coordinate in position_m.T:
-        squared += np.square(coordinate[:, None] - coordinate)
-    return squared <= range_m**2 * (1 + 1e-12)  # a grid's diagonal, typed as the range, is in range
+    reach_m2 = range_m**2 * (1 + 1e-12)  # a grid's diagonal, typed as the range, is in range
+    return _squared_m2(position_m, position_m) <= reach_m2
 
 
 class RangeGraph:
@@ -78,11 +78,9 @@ class RangeGraph:
 
     def form_cells(self, uav_m: Floats, alive: Bools, device_m: Floats, on: Bools) -> tuple[Ints, Floats]:
         """Each device's UAV, which is the nearest live one in range or else −1, and its distance."""
-        from scipy.spatial import KDTree  # slow to import, and a swarm alone does without
-
         assert self._scenario.devices
         range_m, live = self._scenario.devices.range_m, np.flatnonzero(alive)
-        distance_m, nearest = map(np.asarray, KDTree(uav_m[live]).query(device_m))
+        distance_m, nearest = _nearest(uav_m[live], device_m)
         covered = on & (distance_m <= (np.inf if range_m is None else range_m * (1 + 1e-12)))
         cell_of = np.where(
             covered, np.append(live, -1)[nearest], -1
@@ -92,6 +90,24 @@ class RangeGraph:
         self.network.add_edges_from(_memberships(cell_of, moved))
         self._cell_of = cell_of
         return cell_of, distance_m
+
+
+def _squared_m2(rows_m: Floats, columns_m: Floats) -> Floats:
+    squared = np.zeros((len(rows_m), len(columns_m)))
+    for of_rows, of_columns in zip(rows_m.T, columns_m.T, strict=True):
+        squared += np.square(of_rows[:, None] - of_columns)
+    return squared
+
+
+def _nearest(uav_m: Floats, device_m: Floats) -> tuple[Floats, Ints]:
+    """Each device's distance from its nearest UAV, and that UAV."""
+    if 0 < len(uav_m) * len(device_m) <= FEW_PAIRS:
+        squared = _squared_m2(device_m, uav_m)
+        return np.sqrt(squared.min(axis=1)), squared.argmin(axis=1)
+    from scipy.spatial import KDTree
+
+    distance_m, nearest = KDTree(uav_m).query(device_m)
+    return np.asarray(distance_m), np.asarray(nearest)
 
 
 def _entries(matrix: Bools) -> Edges:

@@ -3,6 +3,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 from sim.control import CellDecision
+from sim.engine import World
+from sim.scenario import load
 from tests.worlds import pair, simulate
 
 GAIN = 4.11 * (3e8 / (4 * np.pi * 915e6 * 3.0)) ** 2.8
@@ -92,3 +94,10 @@ def test_uploads_to_a_uav_that_dies_are_lost_and_its_devices_move_on():
     assert_allclose(sorted(lost.bits), sorted([5e5, uplink_bps(0.5)]))
     assert list(run.devices.uav[3:]) == [0, 0, -1] and run.uavs.load_bits[3] == 0
     assert list(run.slots.violated) == [False, True] and list(run.slots.feasible) == [True, False]
+
+
+def test_many_devices_find_their_nearest_uav():
+    scenario = load("large_swarm", ["devices.count=3000", "devices.distance_m={uniform=[3, 90]}"])
+    distance_m = np.linalg.norm(scenario.devices.position_m[:, None] - scenario.uavs.position_m, axis=2)
+    found = {device: seen.uav for seen in World(scenario).cells_seen for device in seen.device}
+    assert [found[device] for device in range(3000)] == list(distance_m.argmin(axis=1))

@@ -43,7 +43,7 @@ def test_a_pages_links_lead_somewhere_and_its_examples_run(page, tmp_path, monke
         elif language == "python":
             exec(re.sub(r"STEPS = [\d_]+", "STEPS = 512", code), names)
         elif language == "sh":
-            for line in code.replace("\\\n", " ").splitlines():
+            for line in filter(None, code.replace("\\\n", " ").splitlines()):
                 python, flag, module, *arguments = shlex.split(line, comments=True)
                 assert (python, flag) == ("python", "-m"), line
                 done = CliRunner().invoke(COMMANDS[module], arguments, catch_exceptions=False)

@@ -4,8 +4,14 @@ import ast
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from sysconfig import get_path
 
 OWN_PACKAGES = ("sim", "controllers", "analysis")
+
+
+def is_installed(path: Path) -> bool:
+    """Whether a file belongs to Python or to an installed package, and so has no user's files beside it."""
+    return bool({"site-packages", "dist-packages"} & {*path.parts}) or path.is_relative_to(get_path("stdlib"))
 
 
 def with_imports(root: Path, waiting: list[Path]) -> dict[str, bytes]:
@@ -15,7 +21,8 @@ def with_imports(root: Path, waiting: list[Path]) -> dict[str, bytes]:
         path = waiting.pop()
         if (name := path.relative_to(root).as_posix()) not in sources:
             sources[name] = path.read_bytes()
-            for module in set(_imported(sources[name])).difference(OWN_PACKAGES):
+            imported = () if is_installed(path) else _imported(sources[name])
+            for module in set(imported).difference(OWN_PACKAGES):
                 waiting += files_of(root, module)
     return sources
 

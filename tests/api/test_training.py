@@ -158,12 +158,9 @@ def test_a_policy_that_does_not_fit_is_refused_with_the_difference(
 
 def test_a_policy_fits_other_tasks_and_seeds_but_no_other_tier_or_version(policy, tmp_path, monkeypatch):
     settings = ["slots=5", "tasks.size_mbit=12"]
-    assert (
-        api.run("six_uav", overrides=settings, seed=9, policy=policy, out=tmp_path / "a").metrics[
-            "violations"
-        ]
-        == 0
-    )
+    with pytest.warns(UserWarning, match="trained on other tasks"):
+        result = api.run("six_uav", overrides=settings, seed=9, policy=policy, out=tmp_path / "a")
+    assert result.metrics["violations"] == 0
     with pytest.raises(InputError, match="no swarm tier"):
         api.run("wpt_thirty", "greedy", policy=policy, out=tmp_path / "b")
     with pytest.raises(InputError, match="both policies of maddpg"):

@@ -10,7 +10,7 @@ from hashlib import sha256
 from pathlib import Path
 
 from sim.api.catalogue import Named, find
-from sim.api.sources import OWN_PACKAGES, files_of, with_imports
+from sim.api.sources import OWN_PACKAGES, files_of, is_installed, with_imports
 from sim.errors import InputError
 from sim.results.folder import write_whole
 
@@ -97,11 +97,7 @@ def _module_sources(name: str) -> tuple[Path, dict[str, bytes]]:
     """Nothing for an installed module, which the workers have too."""
     top = name.partition(".")[0]
     file = getattr(sys.modules.get(name), "__file__", None)
-    if (
-        not file
-        or top in (*OWN_PACKAGES, "__main__")
-        or {"site-packages", "dist-packages"} & {*Path(file).parts}
-    ):
+    if not file or top in (*OWN_PACKAGES, "__main__") or is_installed(Path(file)):
         return Path(), {}
     path = Path(file).resolve()
     root = path.parents[name.count(".") + (path.stem == "__init__")]

@@ -52,7 +52,7 @@ def measure(arguments: list[str], folder: str) -> Cost:
 
 
 def jobs(large: bool) -> Iterator[tuple[str, list[str]]]:
-    """The usual size is 1,000 slots; for `wpt_thirty` 30,000; for `check` the 100 UAVs of `large_swarm`."""
+    """Each job's name and arguments. docs/performance.md lists the sizes."""
     slots = 10_000 if large else SMALL_SLOTS
     for builtin in BUILTINS:
         scenario, usual = ("eight_uav", 1000) if builtin.tier == "swarm" else ("wpt_thirty", 30_000)

@@ -131,7 +131,7 @@ class DdpgOptions(ReplayOptions):
     slots_per_update: Batch = 256
     """New slots before each update. Many, so that the buffer shows the other UAVs as they are now."""
     buffer: Slots = 2048
-    """The replay buffer's slots. Few, since older ones show the other UAVs as they no longer are."""
+    """The replay buffer's slots. Few, since older ones show the other UAVs as they once were."""
     critic_layers: Layers = (64, 64)
     """The critics' hidden layers. Narrow, since there is a critic for each UAV."""
     actor_learning_rate: Rate = 2e-4
@@ -170,6 +170,8 @@ class PpoOptions(LearnerOptions):
     """The critics' hidden layers. Narrow, since a critic is only a baseline."""
     last_noise: Noise = 0.04
     """The noise at the end. Low, since the actors keep as far from the limit as it would carry them."""
+    engine_margin: Share = 0.12
+    """The margin in a world that needs the engine. Wide, since PPO rarely finds its way back from a long queue."""
     discount: Discount = 0.85
     """γ. High, since with less the actors may let a queue run away."""
     epochs: Annotated[int, Field(ge=1, le=1000)] = 1

@@ -17,8 +17,7 @@ from sim.api.progress import Progress, silent
 from sim.api.training import check_trainable, prepare
 from sim.control import Controller
 from sim.engine import World
-from sim.errors import RunError
-from sim.results.folder import claim, new_folder, write_whole
+from sim.results.folder import claim, disk_faults, new_folder, write_whole
 from sim.results.recorder import Recorder
 from sim.results.result import Result
 from sim.results.tables import write_part
@@ -55,11 +54,11 @@ def run(
     folder = new_folder(Path("runs"), f"{scenario.name}-{label}") if out is None else Path(out)
     folder = folder.expanduser().absolute()  # a user's controller may change the current folder
     try:
-        with claim(folder):
+        with disk_faults(folder, "What it holds is readable."), claim(folder):
             controllers_by_tier, hashes, curve, training_s = prepare(
                 scenario, choices, list(map(Path, policies)), progress
             )
-            heading = _heading(scenario, choices, controllers_by_tier, hashes)
+            heading = _heading(scenario, label, choices, controllers_by_tier, hashes)
             with Recorder(folder, scenario, heading | {"timing": {"training_s": training_s}}) as recorder:
                 for name, content in dump(scenario, _settings(choices)).items():
                     write_whole(folder / name, content)
@@ -70,10 +69,6 @@ def run(
                     progress("Simulating", world.slot, scenario.slots)
                 if np.isfinite(world.battery_j()).all():
                     recorder.summary["battery_left_j"] = world.battery_j().tolist()
-    except OSError as error:
-        raise RunError(
-            f"{folder} cannot be written: {error.strerror or error}. What it holds is readable."
-        ) from None
     finally:
         if out is None and not any(folder.iterdir()):
             folder.rmdir()
@@ -82,11 +77,12 @@ def run(
 
 def _heading(
     scenario: Scenario,
+    label: str,
     choices: Mapping[str, Choice],
     controllers: Mapping[str, Controller],
-    hashes: dict[str, str],
+    policy_hashes: Mapping[str, str],
 ) -> dict[str, Any]:
-    label = "+".join(choice.name for choice in choices.values())
+    hashes = dict(policy_hashes)
     if scenario.queueing != "none" and getattr(controllers.get("swarm"), "ignores_queues", False):
         label += " (ignores queues)"
     for tier, choice in choices.items():

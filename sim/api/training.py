@@ -23,8 +23,8 @@ from sim.arrays import Columns
 from sim.control import Controller, Learner
 from sim.control.training import MOST_BYTES, MOST_UAVS, TrainedLearner, TrainingOptions
 from sim.engine import World
-from sim.errors import InputError, RunError
-from sim.results.folder import claim
+from sim.errors import InputError
+from sim.results.folder import claim, disk_faults
 from sim.results.policy import (
     CARD,
     CHECKPOINT,
@@ -72,21 +72,16 @@ def train(
     if not resume and os.path.exists(folder / CHECKPOINT):  # noqa: PTH110, as `claim` explains a bad path
         raise InputError(f"{folder} holds an unfinished training. Go on with --resume, or name a new folder.")
     resume = resume and any((folder / name).exists() for name in (CARD, CHECKPOINT))
-    try:
-        with claim(folder, reuse=resume):
-            if (folder / CARD).exists():
-                _check_same_training(folder, read_policy(folder).card.recipe, wanted)
-            else:
-                policy = _train_in(folder, choice, scenario, choices, wanted, progress)
-                if curve := _columns(policy.card.curve):
-                    write_part(folder / "learning", curve)
-                write_policy(folder, policy)
-            for path in folder.glob(f"*{CHECKPOINT}*"):  # and any draft of it that a kill left
-                path.unlink()
-    except OSError as error:
-        raise RunError(
-            f"{folder} cannot be written: {error.strerror or error}. Go on with --resume."
-        ) from None
+    with disk_faults(folder), claim(folder, reuse=resume):
+        if (folder / CARD).exists():
+            _check_same_training(folder, read_policy(folder).card.recipe, wanted)
+        else:
+            policy = _train_in(folder, choice, scenario, choices, wanted, progress)
+            if curve := _columns(policy.card.curve):
+                write_part(folder / "learning", curve)
+            write_policy(folder, policy)
+        for path in folder.glob(f"*{CHECKPOINT}*"):  # and any draft of it that a kill left
+            path.unlink()
     return folder
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from sim.errors import InputError
+from sim.errors import InputError, RunError
 
 LOCK = "running.lock"
 
@@ -39,6 +39,15 @@ def claim(folder: Path, *, reuse: bool = False) -> Iterator[Path]:
         lock.release()
         with suppress(OSError):
             (folder / LOCK).unlink()
+
+
+@contextmanager
+def disk_faults(folder: Path, remedy: str = "Go on with --resume.") -> Iterator[None]:
+    """Report a disk that takes no more as a failed run."""
+    try:
+        yield
+    except OSError as error:
+        raise RunError(f"{folder} cannot be written: {error.strerror or error}. {remedy}") from None
 
 
 def new_folder(parent: Path, label: str) -> Path:

@@ -19,8 +19,8 @@ from analysis.reading.run import read_json, read_run
 from sim.api.comparing.job import Failure
 from sim.api.comparing.plan import Plan, PlannedRun
 from sim.api.progress import Progress
-from sim.errors import InputError, RunError
-from sim.results.folder import claim, staged, write_whole
+from sim.errors import InputError
+from sim.results.folder import claim, disk_faults, staged, write_whole
 from sim.results.result import FORMAT
 
 MANIFEST, TABLE, REPORT = "comparison.json", "runs.csv", "report.html"
@@ -138,13 +138,10 @@ def open_ledger(folder: Path, plan: Plan, resume: bool) -> Iterator[Ledger]:
 def writing(folder: Path) -> Iterator[None]:
     """Give the faults of the disk and of `analysis` the simulator's own exit statuses."""
     try:
-        yield
+        with disk_faults(folder):
+            yield
     except analysis.AnalysisError as error:
         raise InputError(str(error)) from None
-    except OSError as error:
-        raise RunError(
-            f"{folder} cannot be written: {error.strerror or error}. Go on with --resume."
-        ) from None
 
 
 def write_reports(ledgers: Sequence[Ledger], progress: Progress) -> None:

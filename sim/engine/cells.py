@@ -8,7 +8,8 @@ import numpy as np
 
 from sim.arrays import Bools, Floats, sealed
 from sim.control import CellDecision, CellObservation
-from sim.engine.clock import Alarm, Clock, Process
+from sim.engine.clock import Alarm, Process
+from sim.engine.districts import Districts
 from sim.engine.fleet import Fleet
 from sim.engine.graph import RangeGraph
 from sim.engine.ledger import Account, CellEntry, Uploads
@@ -23,23 +24,24 @@ WPT = -1
 
 class CellTier:
     def __init__(
-        self, clock: Clock, scenario: Scenario, episode: int, fleet: Fleet, graph: RangeGraph
+        self, districts: Districts, scenario: Scenario, episode: int, fleet: Fleet, graph: RangeGraph
     ) -> None:
         assert scenario.devices
-        self._clock, self._scenario, self._fleet, self._graph = clock, scenario, fleet, graph
+        self._districts, self._clock = districts, districts.first
+        self._scenario, self._fleet, self._graph = scenario, fleet, graph
         self._devices, self._rng = scenario.devices, scenario.rng("fading", episode)
         self.weight = scenario.devices.weight
         """From the next observation on."""
         self.cut: dict[int, str] = {}
         """The UAVs that went down during the slot, and why."""
         self._channels = [
-            Queue(clock, battery, partial(self._end_phase, uav))
+            Queue(districts.of_uav[uav], battery, partial(self._end_phase, uav))
             for uav, battery in enumerate(fleet.batteries)
         ]
-        self._alarms = [Alarm(clock) for _ in range(self._devices.count)]
+        self._alarms = [Alarm(self._clock) for _ in range(self._devices.count)]
         self._off_s: dict[int, float] = {}
         for device in range(self._devices.count):
-            clock.process(self._device(device))
+            self._clock.process(self._device(device))
 
     def regroup(self, device_m: Floats, on: Bools) -> None:
         """Form the cells anew."""
@@ -106,6 +108,7 @@ class CellTier:
         self._airtime_of: list[float] = self._airtime.tolist()
 
     def stop_uav(self, uav: int, cause: str) -> None:
+        self._districts.catch_up(uav)
         self.cut.setdefault(uav, cause)
         for phase in self._channels[uav].abort():
             self._end_phase(uav, phase)
@@ -119,8 +122,8 @@ class CellTier:
         slot_s, end_s = self._scenario.slot_s, self._clock.now
         for uav in self._spans:  # rounding may have left the last uploads a hair past the slot's end
             while self._channels[uav].pieces:
-                self._clock.step()
-        self._clock.run_through(end_s)
+                self._districts.of_uav[uav].step()
+        self._districts.run_through(end_s)
 
         harvested, sent, sent_at_s = np.array([self._harvested, self._sent, self._sent_at_s])
         working_s = np.full(len(sent), slot_s)
@@ -157,7 +160,7 @@ class CellTier:
             self._sent_at_s[phase.index], self._sent[phase.index] = started_s, share
             return
         self._wpt_share[uav] = share
-        self._clock.wake(map(self._alarms.__getitem__, self._members[uav]))
+        self._districts.of_uav[uav].wake(map(self._alarms.__getitem__, self._members[uav]))
 
     def _device(self, index: int) -> Process:
         """A device harvests until its cell's WPT phase ends. If it has airtime, it then takes its turn."""

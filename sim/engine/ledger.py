@@ -1,6 +1,7 @@
 """What is written down about each slot, and the ledger that closes slots once their work has ended."""
 
 from dataclasses import dataclass, field
+from operator import attrgetter
 from struct import Struct
 from typing import NamedTuple
 
@@ -97,5 +98,7 @@ class Ledger:
             self._closed.append(account)
 
     def take_closed(self) -> list[Account]:
+        """In slot order, so that the order does not depend on which district ran first."""
         closed, self._closed = self._closed, []
+        closed.sort(key=attrgetter("slot"))
         return closed

@@ -10,7 +10,8 @@ import numpy as np
 from sim.arrays import Floats, sealed
 from sim.control import SwarmObservation
 from sim.control.checks import Shares
-from sim.engine.clock import Alarm, Clock, Process
+from sim.engine.clock import Alarm, Process
+from sim.engine.districts import Districts
 from sim.engine.fleet import Fleet
 from sim.engine.graph import RangeGraph
 from sim.engine.ledger import LOG, Account, Ledger, SwarmEntry, Uploads
@@ -42,20 +43,29 @@ class Uav:
 
 class SwarmTier:
     def __init__(
-        self, clock: Clock, scenario: Scenario, episode: int, fleet: Fleet, graph: RangeGraph, ledger: Ledger
+        self,
+        districts: Districts,
+        scenario: Scenario,
+        episode: int,
+        fleet: Fleet,
+        graph: RangeGraph,
+        ledger: Ledger,
     ) -> None:
-        self._clock, self._scenario, self._fleet, self._graph = clock, scenario, fleet, graph
+        self._districts, self._clock = districts, districts.first
+        self._scenario, self._fleet, self._graph = scenario, fleet, graph
         self._ledger, self._rng = ledger, scenario.rng("tasks", episode)
         self._link_type, cpu_type = DISCIPLINES[scenario.queueing]
         cpus = scenario.uavs.cpu_bits_per_s.tolist(), scenario.uavs.cpu_j_per_bit.tolist()
         self._uavs = [
-            Uav(cpu_type(clock, battery, self._finish), bits_per_s, j_per_bit, Alarm(clock))
-            for battery, bits_per_s, j_per_bit in zip(fleet.batteries, *cpus, strict=True)
+            Uav(cpu_type(clock, battery, self._finish), bits_per_s, j_per_bit, Alarm(self._clock))
+            for clock, battery, bits_per_s, j_per_bit in zip(
+                districts.of_uav, fleet.batteries, *cpus, strict=True
+            )
         ]
         self._receivers = [uav.compute for uav in self._uavs]
         neighbours = dict(graph.network.adjacency())
         for index in range(len(self._uavs)):
-            clock.process(self._send(index, neighbours[index]))
+            self._clock.process(self._send(index, neighbours[index]))
         self._idle = sealed(np.zeros(len(self._uavs))), sealed(np.zeros((len(self._uavs),) * 2))
 
     def rewire(self, account: Account, failed_links: Collection[tuple[int, int]]) -> None:
@@ -145,6 +155,8 @@ class SwarmTier:
 
     def stop_uav(self, index: int, cause: str) -> None:
         """Lose the work that is on a UAV, and on its way to it."""
+        for target in (index, *self._uavs[index].links):
+            self._districts.catch_up(target)
         incoming = [uav.links[index] for uav in self._uavs if index in uav.links]
         for server in (self._uavs[index].cpu, *self._uavs[index].links.values(), *incoming):
             self._lose(server.abort(), cause)
@@ -152,6 +164,7 @@ class SwarmTier:
     def stop_link(self, node: int, peer: int) -> None:
         for source, target in ((node, peer), (peer, node)):
             if link := self._uavs[source].links.get(target):
+                self._districts.catch_up(target)
                 self._lose(link.abort(), "link_failed")
 
     def _send(self, index: int, edges: Any) -> Process:
@@ -169,7 +182,8 @@ class SwarmTier:
 
     def _open_link(self, source: int, target: int, edge: dict[str, Server]) -> Server:
         links, battery = self._uavs[source].links, self._fleet.batteries[source]
-        link = links.get(target) or self._link_type(self._clock, battery, self._receivers[target])
+        clock = self._districts.of_uav[target]
+        link = links.get(target) or self._link_type(clock, battery, self._receivers[target])
         edge["link"] = links[target] = link
         return link
 

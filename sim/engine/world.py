@@ -3,6 +3,7 @@
 import gc
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from math import inf
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from sim.arrays import Floats
 from sim.control import CellObservation, SwarmObservation
 from sim.control.checks import checked_cell, checked_split
 from sim.engine.cells import CellTier
-from sim.engine.clock import Clock
+from sim.engine.districts import Districts
 from sim.engine.fleet import Fleet
 from sim.engine.graph import RangeGraph
 from sim.engine.ledger import Account, Ledger, Uploads
@@ -52,10 +53,10 @@ class World:
         self.account = Account(0)
         """The slot that is shown."""
 
-        self._clock, self._ledger, graph = Clock(), Ledger(), RangeGraph(scenario)
-        self.graph = graph.network
+        self._districts, self._ledger, graph = Districts(scenario.uavs), Ledger(), RangeGraph(scenario)
+        self._clock, self.graph = self._districts.first, graph.network
         self._fleet = Fleet(self._clock, scenario, self._battery_empties)
-        parts = self._clock, scenario, episode, self._fleet, graph
+        parts = self._districts, scenario, episode, self._fleet, graph
         self._swarm = SwarmTier(*parts, self._ledger) if scenario.links else None
         self._cells = CellTier(*parts) if scenario.devices else None
         self._device_motion: PathMotion | WalkMotion | None = None
@@ -98,8 +99,9 @@ class World:
     def drain(self) -> list[Account]:
         """End the run: finish the work that is left, with no more motion, flight or events."""
         self._fleet.land()
-        while self._ledger.open_slots:
-            self._clock.step()
+        for clock in self._districts.clocks:
+            while self._ledger.open_slots and clock.peek() < inf:
+                clock.step()
         return self._ledger.take_closed()
 
     def battery_j(self) -> Floats:
@@ -111,7 +113,7 @@ class World:
         for event in self._timetable.until(self.slot) if self._changing else ():
             self._clock.run_through(event.time_s)
             self._happen(event)
-        self._clock.run_through(self.slot * self.scenario.slot_s)
+        self._districts.run_through(self.slot * self.scenario.slot_s)
 
     def _observe(self, uploads: Uploads | None) -> None:
         if self._changing or self._changed:

@@ -1,5 +1,7 @@
 """What holds in every world, however it moves and fails."""
 
+from unittest.mock import patch
+
 import numpy as np
 import pandas as pd
 from hypothesis import given, settings
@@ -7,6 +9,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from sim.control import CellDecision
+from sim.engine import districts
 from tests.worlds import simulate
 
 SLACK_S = 1e-9
@@ -133,6 +136,29 @@ def test_every_controller_meets_the_same_world(world):
         assert getattr(one, table, pd.DataFrame()).equals(getattr(other, table, pd.DataFrame()))
     table, column = ("devices", "gain") if "devices" in world else ("uavs", "task_bits")
     assert getattr(one, table)[column].equals(getattr(other, table)[column])
+
+
+@settings(max_examples=60)
+@given(worlds(), st.integers(1, 2))
+def test_districts_give_exactly_the_results_of_one_event_queue(world, size):
+    with patch.object(districts, "UAVS_PER_DISTRICT", size):
+        divided = at_random(world)
+    with patch.object(districts, "UAVS_PER_DISTRICT", world["uavs"]["count"]):
+        whole = at_random(world)
+    assert divided.closing_order == whole.closing_order
+    for name, table in vars(whole).items():
+        if isinstance(table, pd.DataFrame):
+            pd.testing.assert_frame_equal(getattr(divided, name), table, check_exact=True)
+    for one, other in zip(divided.shown, whole.shown, strict=True):
+        np.testing.assert_equal(vars(one), vars(other))
+
+
+def test_a_failure_in_a_far_district_cuts_its_cell_at_that_instant():
+    # Each cell has one device, a WPT phase of 0.5 s and an upload of 0.5 s. The last UAV fails halfway through that.
+    count = districts.UAVS_PER_DISTRICT + 1
+    world = {"slots": 1, "slot_s": 1.0, "uavs": {"count": count}, "devices": {"count": count}}
+    run = simulate(world | {"events": [{"at_s": 0.75, "kind": "uav_fails", "uav": count - 1}]})
+    assert_allclose(run.devices.airtime_share, [0.5] * (count - 1) + [0.25])
 
 
 def test_a_battery_that_lasts_changes_no_tiers_results():

@@ -70,9 +70,10 @@ def test_two_pieces_meet_at_one_cpu(queueing, finished_s):
 
 def test_a_shared_cpu_lets_a_short_piece_overtake_and_slots_close_out_of_order(tmp_path):
     # 5 Mbit run alone for 1 s, and at half speed while 1 Mbit takes 2 s; 3 Mbit are then left.
-    run = simulate(pair(queueing="shared", slot_s=1.0), task_trace(tmp_path, [[5, 0], [1, 0]]), np.eye(2))
+    tasks = task_trace(tmp_path, [[5, 0], [1, 0], [0, 0], [0, 0]])
+    run = simulate(pair(queueing="shared", slot_s=1.0), tasks, np.eye(2))
     assert_allclose(run.pieces.finished_s, [6, 3])
-    assert run.closing_order == [1, 0]
+    assert run.closing_order == [1, 2, 3, 0]
 
 
 @pytest.mark.parametrize("queueing", ["none", "fifo", "shared"])

@@ -13,6 +13,7 @@ from sim.physics import swarm as physics
 from sim.scenario import Scenario
 
 Tables = dict[str, Columns]
+EVENT_TYPES = {"time_s": float, "kind": object, "node": int, "peer": int}
 
 
 def outcomes(closed: Sequence[Account], scenario: Scenario) -> list[Outcome]:
@@ -154,17 +155,15 @@ def _history(closed: Sequence[Account]) -> Tables:
         ("edges", "slot", "source", "target", "up"): [
             (account.slot, *edges) for account in closed for edges in account.edges
         ],
-        ("events", "time_s", "kind", "node", "peer"): [
-            ([time_s], np.array(kind, object), *nodes)
-            for account in closed
-            for time_s, kind, *nodes in account.events
-        ],
     }
     found = {}
     for (table, *names), groups in rows.items():
         if groups:
             columns = zip(*(np.broadcast_arrays(*group) for group in groups), strict=True)
             found[table] = dict(zip(names, map(np.concatenate, columns), strict=True))
+    if events := [event for account in closed for event in account.events]:
+        records = np.array(events, list(EVENT_TYPES.items()))
+        found["events"] = {name: records[name].copy() for name in EVENT_TYPES}
     return found
 
 

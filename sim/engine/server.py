@@ -58,6 +58,10 @@ class Server(ABC):
         """Give up the pieces that have not started."""
         return []
 
+    def close(self) -> None:
+        """End an idle server's process. The two refer to each other, and would wait for the garbage collector."""
+        self._alarm.callbacks = []
+
     @abstractmethod
     def _serve(self) -> Process:
         """Wake when a piece is finished."""

@@ -79,7 +79,7 @@ class SwarmTier:
             if link := self._uavs[source].links.get(target):
                 self._lose(link.turn_away(), "out_of_range")
                 if not link.pieces:
-                    del self._uavs[source].links[target]
+                    self._uavs[source].links.pop(target).close()
 
     def observe(self, slot: int, uploads: Uploads | None, cut_cells: dict[int, str]) -> SwarmObservation:
         """Draw the slot's tasks. Bits meant for a UAV that is down, or went down holding them, are doomed."""

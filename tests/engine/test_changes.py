@@ -1,7 +1,10 @@
 """Motion, batteries and events, in cases worked by hand."""
 
+import gc
+
 import numpy as np
 import pytest
+import simpy
 from numpy.testing import assert_allclose
 
 from tests.worlds import pair, simulate
@@ -94,3 +97,19 @@ def test_random_outages_have_the_stated_availability():
     outages = {"devices": {"mean_up_s": 30.0, "mean_down_s": 10.0}}
     run = simulate({"slots": 100, "slot_s": 5.0, "devices": {"count": 100}, "random_events": outages})
     assert (run.devices.uav[run.devices.slot > 10] >= 0).mean() == pytest.approx(0.75, abs=0.025)
+
+
+def test_links_that_come_and_go_leave_no_process_for_the_garbage_collector():
+    def processes():
+        return sum(type(thing) is simpy.Process for thing in gc.get_objects())
+
+    gc.collect()
+    gc.disable()
+    try:
+        before = processes()
+        run = simulate(pair(slots=50, random_events={"links": {"mean_up_s": 20.0, "mean_down_s": 20.0}}))
+        added = processes() - before
+    finally:
+        gc.enable()
+    assert (~run.edges.up).sum() >= 10
+    assert added <= 6  # two each of UAVs, CPUs and directed links

@@ -15,7 +15,7 @@ from sim.control.training import Step, TrainedLearner, slots_are_independent
 from sim.engine import World
 from sim.errors import RunError
 from sim.physics.swarm import reward
-from sim.results.metrics import GAP_COVERAGE
+from sim.results.metrics import energy_gap
 from sim.results.policy import Curve
 
 EVALUATIONS = 25
@@ -82,8 +82,7 @@ def _scores(trial: Trial, limit_s: float) -> dict[str, float | None]:
         "violation_rate": trial.violated,
     }
     met = bounded & ~trial.violated
-    covered = met.any() and met.sum() >= GAP_COVERAGE * bounded.sum()
-    gap = float(trial.energy_j[met].sum() / trial.bound_j[met].sum() - 1) if covered else None
+    gap = energy_gap(trial.energy_j[met].sum(), trial.bound_j[met].sum(), met.sum(), bounded.sum())
     return {key: float(term.mean()) if len(term) else None for key, term in terms.items()} | {
         "energy_gap": gap
     }

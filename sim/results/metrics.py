@@ -76,7 +76,6 @@ class Metrics:
     def _swarm_values(self) -> Values:
         total, latencies_s = self._total, np.array(self._latencies_s)
         percentiles = np.percentile(latencies_s, [50, 95, 99]).tolist() if len(latencies_s) else [None] * 3
-        covered = total["met"] >= GAP_COVERAGE * total["meetable"]
         return {
             "energy_weighted_j": self._mean("energy_weighted_j"),
             "energy_total_j": self._mean("energy_total_j"),
@@ -87,9 +86,7 @@ class Metrics:
             "slots_judged": int(total["judged"]),
             "unavoidable_violations": int(total["unavoidable"]),
             "lost_share": _ratio(total["lost_bits"], total["task_bits"]),
-            "energy_gap": _ratio(total["met_j"] - total["met_bound_j"], total["met_bound_j"])
-            if covered
-            else None,
+            "energy_gap": energy_gap(total["met_j"], total["met_bound_j"], total["met"], total["meetable"]),
         }
 
     def _cell_terms(self, slots: Columns) -> Columns:
@@ -117,6 +114,11 @@ class Metrics:
 
     def _mean(self, column: str) -> float | None:
         return _ratio(self._total[column], self._total["slots"])
+
+
+def energy_gap(energy_j: float, bound_j: float, met: float, meetable: float) -> float | None:
+    """From the sums over the slots that met the limit, their number, and the number that could have met it."""
+    return _ratio(energy_j - bound_j, bound_j) if met >= GAP_COVERAGE * meetable else None
 
 
 def _ratio(total: float, count: float) -> float | None:

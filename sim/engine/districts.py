@@ -4,7 +4,7 @@ It is a shortcut for speed, and changes no time. In one queue, the events of a t
 finds nothing in the processor's cache; a district's events use the same few objects again and again.
 """
 
-from sim.engine.clock import Clock
+from sim.engine.clock import Alarm, Clock
 from sim.scenario.model import Uavs
 
 UAVS_PER_DISTRICT = 16
@@ -17,11 +17,16 @@ class Districts:
     """
 
     def __init__(self, uavs: Uavs) -> None:
-        size = UAVS_PER_DISTRICT if uavs.battery_j is None else uavs.count
+        self._size = size = UAVS_PER_DISTRICT if uavs.battery_j is None else uavs.count
         self.clocks = [Clock() for _ in range(0, uavs.count, size)]
         self.of_uav = [self.clocks[uav // size] for uav in range(uavs.count)]
         self.first = self.clocks[0]
-        """It runs ahead of the others and tells the world's time. At a slot's start it may hand them work."""
+        """It runs ahead of the others and tells the world's time."""
+
+    def wake(self, alarms: list[Alarm]) -> None:
+        """Wake a sleeper for each UAV, in that UAV's district."""
+        for start in range(0, len(alarms), self._size):
+            self.of_uav[start].wake(alarms[start : start + self._size])
 
     def catch_up(self, uav: int) -> None:
         """Bring a UAV's district to the world's time. Call it before stopping work there."""

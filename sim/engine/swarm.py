@@ -1,7 +1,6 @@
-"""The swarm tier: each UAV's process cuts its task into pieces, which pass a link and a CPU."""
+"""The swarm tier: tasks are cut into pieces, and each UAV's process fetches those meant for its CPU."""
 
 from collections.abc import Collection, Iterable
-from itertools import count, repeat
 from math import nan
 from typing import Any
 
@@ -10,7 +9,7 @@ import numpy as np
 from sim.arrays import Floats, sealed
 from sim.control import SwarmObservation
 from sim.control.checks import Shares
-from sim.engine.clock import Alarm, Process
+from sim.engine.clock import Alarm, Clock, Process
 from sim.engine.districts import Districts
 from sim.engine.fleet import Fleet
 from sim.engine.graph import RangeGraph
@@ -33,7 +32,8 @@ class Uav:
     def __init__(self, cpu: Server, bits_per_s: float, j_per_bit: float, alarm: Alarm) -> None:
         self.cpu, self.alarm = cpu, alarm
         self.links: dict[int, Server] = {}
-        self.outbox: Iterable[tuple[int, Piece]] = ()
+        self.inbox: list[int] = []
+        """Which of the slot's pieces are meant for it."""
         self._s_per_bit, self._power_w = 1 / bits_per_s, j_per_bit * bits_per_s
 
     def compute(self, piece: Piece) -> None:
@@ -57,15 +57,16 @@ class SwarmTier:
         self._link_type, cpu_type = DISCIPLINES[scenario.queueing]
         cpus = scenario.uavs.cpu_bits_per_s.tolist(), scenario.uavs.cpu_j_per_bit.tolist()
         self._uavs = [
-            Uav(cpu_type(clock, battery, self._finish), bits_per_s, j_per_bit, Alarm(self._clock))
+            Uav(cpu_type(clock, battery, self._finish), bits_per_s, j_per_bit, Alarm(clock))
             for clock, battery, bits_per_s, j_per_bit in zip(
                 districts.of_uav, fleet.batteries, *cpus, strict=True
             )
         ]
+        self._alarms = [uav.alarm for uav in self._uavs]
         self._receivers = [uav.compute for uav in self._uavs]
-        neighbours = dict(graph.network.adjacency())
-        for index in range(len(self._uavs)):
-            self._clock.process(self._send(index, neighbours[index]))
+        incoming = dict(graph.network.reverse(copy=False).adjacency())
+        for index, clock in enumerate(districts.of_uav):
+            clock.process(self._fetch(index, clock, incoming[index]))
         self._idle = sealed(np.zeros(len(self._uavs))), sealed(np.zeros((len(self._uavs),) * 2))
 
     def rewire(self, account: Account, failed_links: Collection[tuple[int, int]]) -> None:
@@ -112,7 +113,7 @@ class SwarmTier:
         return self._seen
 
     def begin(self, account: Account, shares: Shares) -> None:
-        """Hand each UAV its pieces."""
+        """Tell each UAV which pieces are meant for it."""
         source, target, share = shares
         bits = share * self._seen.task_bits[source]
         if not bits.all():
@@ -139,23 +140,21 @@ class SwarmTier:
             losses=[],
         )
 
-        now, start = self._clock.now, 0
-        pieces = list(
-            map(Piece, repeat(account), count(), bits.tolist(), s_per_bit.tolist(), link_w.tolist())
-        )
-        targets, senders = target.tolist(), []
-        for uav, end in zip(self._uavs, np.bincount(source[:sent]).cumsum().tolist(), strict=False):
-            if end > start:
-                uav.outbox, start = zip(targets[start:end], pieces[start:end], strict=True), end
-                senders.append(uav.alarm)
-        self._clock.wake(senders)
-        for piece, (*_, cause) in zip(pieces[sent:], self._doomed, strict=True):
-            piece.log = (now, now, 0.0)
-            self._lose([piece], cause)
+        # For speed, a piece is made only when its district runs, so that it lives and dies in the cache.
+        self._to_fetch = account, source.data, bits.data, s_per_bit.data, link_w.data
+        by_target, start = target[:sent].argsort(kind="stable").tolist(), 0
+        ends = np.bincount(target[:sent], minlength=len(self._uavs)).cumsum().tolist()
+        for uav, end in zip(self._uavs, ends, strict=True):
+            uav.inbox, start = by_target[start:end], end
+        self._districts.wake(self._alarms)
+        now = self._clock.now
+        for index, (_, doomed_bits, cause) in enumerate(self._doomed, sent):
+            self._lose([Piece(account, index, doomed_bits, 0.0, 0.0, (now, now, 0.0))], cause)
 
     def stop_uav(self, index: int, cause: str) -> None:
         """Lose the work that is on a UAV, and on its way to it."""
-        for target in (index, *self._uavs[index].links):
+        in_range: Any = self._graph.network.succ[index]  # a district that lags has yet to open its links
+        for target in (index, *self._uavs[index].links, *in_range):
             self._districts.catch_up(target)
         incoming = [uav.links[index] for uav in self._uavs if index in uav.links]
         for server in (self._uavs[index].cpu, *self._uavs[index].links.values(), *incoming):
@@ -163,22 +162,24 @@ class SwarmTier:
 
     def stop_link(self, node: int, peer: int) -> None:
         for source, target in ((node, peer), (peer, node)):
+            self._districts.catch_up(target)
             if link := self._uavs[source].links.get(target):
-                self._districts.catch_up(target)
                 self._lose(link.abort(), "link_failed")
 
-    def _send(self, index: int, edges: Any) -> Process:
-        """A UAV's process. `edges` are its own in the range graph, and each holds its link once it is used."""
+    def _fetch(self, index: int, clock: Clock, edges: Any) -> Process:
+        """A UAV's process. `edges` lead to it in the range graph, and each holds its link once it is used."""
         uav = self._uavs[index]
         while True:
             yield uav.alarm
             uav.alarm.callbacks = []
-            for target, piece in uav.outbox:
-                if target == index:
-                    piece.log = (self._clock.now, self._clock.now, 0.0)
+            account, sources, bits, s_per_bit, link_w = self._to_fetch
+            for at in uav.inbox:
+                source, piece = sources[at], Piece(account, at, bits[at], s_per_bit[at], link_w[at])
+                if source == index:
+                    piece.log = (clock.now, clock.now, 0.0)
                     uav.compute(piece)
                 else:
-                    (edges[target].get("link") or self._open_link(index, target, edges[target])).put(piece)
+                    (edges[source].get("link") or self._open_link(source, index, edges[source])).put(piece)
 
     def _open_link(self, source: int, target: int, edge: dict[str, Server]) -> Server:
         links, battery = self._uavs[source].links, self._fleet.batteries[source]

@@ -7,7 +7,7 @@ import pytest
 import simpy
 from numpy.testing import assert_allclose
 
-from tests.worlds import pair, simulate
+from tests.worlds import pair, simulate, task_trace
 
 HOVER_W = 79.86 + 88.63
 SWAP = [[0, 1], [1, 0]]
@@ -73,6 +73,19 @@ def test_a_link_that_leaves_the_range_finishes_one_piece_and_loses_the_waiting(t
     run = simulate(world, [track], lambda seen: SWAP if seen.in_range.all() else np.eye(2))
     assert list(run.pieces.outcome) == ["done"] * 2 + ["out_of_range"] * 2 + ["done"] * 2
     assert list(run.pieces.arrived_s[:2]) == [3, 3] and run.pieces.sent_s[2:4].isna().all()
+
+
+def test_a_piece_that_crossed_a_link_out_of_range_outlives_its_sender_in_another_district(
+    tmp_path, monkeypatch
+):
+    # 3 Mbit arrive after 1.5 s, and take 3 s to compute. The UAVs part at 1 s, and the sender fails at 1.75 s.
+    monkeypatch.setattr("sim.engine.districts.UAVS_PER_DISTRICT", 1)
+    (tmp_path / "track.csv").write_text("time_s,uav,x_m,y_m,z_m\n0,1,100,0,100\n1,1,900,0,100\n")
+    overrides = [f"uavs.motion.track='{tmp_path / 'track.csv'}'", *task_trace(tmp_path, [[3, 0], [0, 0]])]
+    world = pair(slot_s=1.0, events=[event(1.75, "uav_fails", uav=0)])
+    run = simulate(world, overrides, lambda seen: SWAP if seen.in_range.all() else np.eye(2))
+    assert not run.shown[1].in_range[0, 1]
+    assert_allclose(run.pieces.finished_s, [4.5])
 
 
 def test_a_fixed_power_gives_a_rate_that_follows_the_distance():

@@ -34,7 +34,7 @@ class SwarmEntry(NamedTuple):
     target: Ints
     bits: Floats
     link_w: Floats
-    log: bytearray
+    log: list[bytes]
     """A `LOG` for each piece."""
     losses: list[tuple[int, str, float]]
     """Piece, cause and time."""

@@ -57,7 +57,7 @@ def _swarm(closed: Sequence[Account], scenario: Scenario) -> Tables:
     source, target, bits, link_w = (
         np.concatenate(by_field[name]) for name in ("source", "target", "bits", "link_w")
     )
-    log = np.frombuffer(b"".join(by_field["log"])).reshape(-1, 6)
+    log = np.frombuffer(b"".join(map(b"".join, by_field["log"]))).reshape(-1, 6)
     sent_s, arrived_s, link_busy_s, started_s, finished_s, cpu_busy_s = log.T
     task_bits, sizes = np.array(by_field["task_bits"]), [len(entry.bits) for entry in entries]
     row = np.repeat(np.arange(len(entries)), sizes)

@@ -9,7 +9,7 @@ import numpy as np
 from sim.arrays import Floats, sealed
 from sim.control import SwarmObservation
 from sim.control.checks import Shares
-from sim.engine.clock import Alarm, Clock, Process
+from sim.engine.clock import Alarm, Process
 from sim.engine.districts import Districts
 from sim.engine.fleet import Fleet
 from sim.engine.graph import RangeGraph
@@ -66,7 +66,7 @@ class SwarmTier:
         self._receivers = [uav.compute for uav in self._uavs]
         incoming = dict(graph.network.reverse(copy=False).adjacency())
         for index, clock in enumerate(districts.of_uav):
-            clock.process(self._fetch(index, clock, incoming[index]))
+            clock.process(self._fetch(index, incoming[index]))
         self._idle = sealed(np.zeros(len(self._uavs))), sealed(np.zeros((len(self._uavs),) * 2))
 
     def rewire(self, account: Account, failed_links: Collection[tuple[int, int]]) -> None:
@@ -116,7 +116,7 @@ class SwarmTier:
         """Tell each UAV which pieces are meant for it."""
         source, target, share = shares
         bits = share * self._seen.task_bits[source]
-        if not bits.all():
+        if np.count_nonzero(bits) < len(bits):
             source, target, bits = source[bits > 0], target[bits > 0], bits[bits > 0]
         sent = len(bits)
         for index, doomed_bits, _ in self._doomed:
@@ -136,18 +136,19 @@ class SwarmTier:
             target=target,
             bits=bits,
             link_w=link_w,
-            log=bytearray(LOG.size * len(bits)),
+            log=[b""] * len(bits),
             losses=[],
         )
 
-        # For speed, a piece is made only when its district runs, so that it lives and dies in the cache.
-        self._to_fetch = account, source.data, bits.data, s_per_bit.data, link_w.data
-        by_target, start = target[:sent].argsort(kind="stable").tolist(), 0
-        ends = np.bincount(target[:sent], minlength=len(self._uavs)).cumsum().tolist()
-        for uav, end in zip(self._uavs, ends, strict=True):
-            uav.inbox, start = by_target[start:end], end
-        self._districts.wake(self._alarms)
         now = self._clock.now
+        # For speed, a piece is made only when its district runs, so that it lives and dies in the cache.
+        self._to_fetch = account, now, source.tolist(), bits.data, s_per_bit.data, link_w.data
+        by_target, start = target[:sent].argsort(kind="stable").tolist(), 0
+        counts = np.bincount(target[:sent], minlength=len(self._uavs)).tolist()
+        for uav, count in zip(self._uavs, counts, strict=True):
+            uav.inbox = by_target[start : start + count]
+            start += count
+        self._districts.wake(self._alarms)
         for index, (_, doomed_bits, cause) in enumerate(self._doomed, sent):
             self._lose([Piece(account, index, doomed_bits, 0.0, 0.0, (now, now, 0.0))], cause)
 
@@ -166,17 +167,17 @@ class SwarmTier:
             if link := self._uavs[source].links.get(target):
                 self._lose(link.abort(), "link_failed")
 
-    def _fetch(self, index: int, clock: Clock, edges: Any) -> Process:
+    def _fetch(self, index: int, edges: Any) -> Process:
         """A UAV's process. `edges` lead to it in the range graph, and each holds its link once it is used."""
         uav = self._uavs[index]
         while True:
             yield uav.alarm
             uav.alarm.callbacks = []
-            account, sources, bits, s_per_bit, link_w = self._to_fetch
+            account, now, sources, bits, s_per_bit, link_w = self._to_fetch
             for at in uav.inbox:
                 source, piece = sources[at], Piece(account, at, bits[at], s_per_bit[at], link_w[at])
                 if source == index:
-                    piece.log = (clock.now, clock.now, 0.0)
+                    piece.log = (now, now, 0.0)
                     uav.compute(piece)
                 else:
                     (edges[source].get("link") or self._open_link(source, index, edges[source])).put(piece)
@@ -201,7 +202,7 @@ class SwarmTier:
 
     def _finish(self, piece: Piece) -> None:
         account = piece.account
-        LOG.pack_into(account.swarm.log, piece.index * LOG.size, *piece.log)  # type: ignore[union-attr]
+        account.swarm.log[piece.index] = LOG.pack(*piece.log)  # type: ignore[union-attr]
         self._ledger.settle(account)
 
     def _lose(self, pieces: Iterable[Piece], cause: str) -> None:

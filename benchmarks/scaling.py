@@ -1,6 +1,7 @@
 """Time for each piece and each device as a world grows at equal density, and memory as a run gets longer."""
 
 import argparse
+import gc
 from functools import partial
 from tempfile import TemporaryDirectory
 
@@ -9,35 +10,44 @@ from benchmarks.timing import interleaved
 from sim import api
 
 SLOTS_BY_UAVS = {10: 4000, 100: 400, 1000: 40}
-WORLDS = {"both": ["controllers.swarm=urm"], "cells": ["links=", "tasks=", "controllers.swarm="]}
+WORLDS = {
+    "still": [],
+    "motion": ["uavs.motion={ offsets_m = [[15, 0, 0], [0, 15, 0]], speed_m_per_s = 0.1 }"],
+    "failures": [
+        f"random_events.{kind}={{ mean_up_s = 100, mean_down_s = 5 }}"
+        for kind in ("uavs", "links", "devices")
+    ],
+    "batteries": ["uavs.battery_j=1e9"],
+}
 
 
 def grown(world: str, uavs: int, slots: int, pieces: dict[int, int]) -> None:
     sizes = [f"uavs.count={uavs}", f"devices.count={10 * uavs}", f"slots={slots}", "bounds=false"]
     with TemporaryDirectory() as folder:
-        result = api.run("large_swarm", "greedy", overrides=sizes + WORLDS[world], out=folder)
-        if world == "both" and uavs not in pieces:
+        result = api.run("large_swarm", "urm+greedy", overrides=sizes + WORLDS[world], out=folder)
+        if uavs not in pieces:
             pieces[uavs] = len(result.table("pieces"))
+    gc.collect()  # or the next run would pay for freeing this one's world
 
 
-def time() -> None:
-    pieces: dict[int, int] = {}
-    grown("both", 10, 2, {})  # imports
-    jobs = {
-        f"{world} {uavs}": partial(grown, world, uavs, slots, pieces)
-        for uavs, slots in SLOTS_BY_UAVS.items()
-        for world in WORLDS
-    }
-    seconds = interleaved(jobs, 5)
-    print(
-        "| UAVs | Devices | Pieces a slot | Per piece | Per piece or device | Per device | Per device, cells alone |"
-    )
+def time(worlds: list[str]) -> None:
+    grown("still", max(SLOTS_BY_UAVS), 1, {})  # imports
+    print("| World | UAVs | Pieces a slot | Per piece | Growth | Per device | Growth |")
     print("|---" * 7 + "|")
-    for uavs, slots in SLOTS_BY_UAVS.items():
-        both, cells, devices = seconds[f"both {uavs}"], seconds[f"cells {uavs}"], 10 * uavs * slots
-        times = both / pieces[uavs], both / (pieces[uavs] + devices), both / devices, cells / devices
-        row = " | ".join(f"{1e6 * one:.1f} µs" for one in times)
-        print(f"| {uavs:,} | {10 * uavs:,} | {pieces[uavs] / slots:,.0f} | {row} |")
+    for world in worlds:
+        pieces: dict[int, int] = {}
+        jobs = {
+            str(uavs): partial(grown, world, uavs, slots, pieces) for uavs, slots in SLOTS_BY_UAVS.items()
+        }
+        seconds = interleaved(jobs, 5)
+        smallest: list[float] = []
+        for uavs, slots in SLOTS_BY_UAVS.items():
+            times = [seconds[str(uavs)] / count for count in (pieces[uavs], 10 * uavs * slots)]
+            smallest = smallest or times
+            row = " | ".join(
+                f"{1e6 * one:.1f} µs | {one / first:.2f}×" for one, first in zip(times, smallest, strict=True)
+            )
+            print(f"| {world} | {uavs:,} | {pieces[uavs] / slots:,.0f} | {row} |", flush=True)
 
 
 def memory() -> None:
@@ -50,4 +60,9 @@ def memory() -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("what", choices=["time", "memory"])
-    {"time": time, "memory": memory}[parser.parse_args().what]()
+    parser.add_argument("--worlds", nargs="+", choices=WORLDS, default=["still"], help="the worlds to time")
+    options = parser.parse_args()
+    if options.what == "time":
+        time(options.worlds)
+    else:
+        memory()

@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -42,6 +43,7 @@ def entry(*arguments: object) -> Callable[[Function], Function]:
         except (RuntimeError, OSError):  # neither the install nor the user's cache folder can be written
             compiled = njit(arguments, error_model="numpy")(function)
 
+        @wraps(compiled, updated=())
         def call(*values: object) -> Any:
             try:
                 return compiled(*values)

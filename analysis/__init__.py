@@ -1,51 +1,11 @@
-"""Statistics, figures, reports and replays from result folders. `docs/analysis.md` is the manual.
+"""The short name of `sim.analysis`, for scripts and notebooks.
 
-Names are imported on first use, so that `--help` does not wait for pandas and matplotlib.
+The code itself lies inside `sim`, so that a user's own `analysis.py` hides only this name.
 """
 
-from importlib import import_module
 from typing import TYPE_CHECKING
 
-from analysis.errors import AnalysisError
-
 if TYPE_CHECKING:
-    from analysis.figures.catalogue import draw as draw
-    from analysis.pages.replay import replay as replay
-    from analysis.pages.report import report as report
-    from analysis.reading.folders import load as load
-    from analysis.reading.groups import Runs as Runs
-    from analysis.reading.run import Run as Run
-    from analysis.tables.common_slots import common_slots as common_slots
-    from analysis.tables.section import Section as Section
-    from analysis.tables.summary import summary as summary
-    from analysis.text.export import export as export
-    from analysis.text.markup import markdown_table as markdown_table
-    from analysis.text.spreadsheet import write_csv as write_csv
-    from analysis.text.terminal import print_sections as print_sections
-    from analysis.text.terminal import print_summary as print_summary
-
-_HOMES = {
-    "draw": "figures.catalogue",
-    "replay": "pages.replay",
-    "report": "pages.report",
-    "load": "reading.folders",
-    "Runs": "reading.groups",
-    "Run": "reading.run",
-    "common_slots": "tables.common_slots",
-    "Section": "tables.section",
-    "summary": "tables.summary",
-    "export": "text.export",
-    "markdown_table": "text.markup",
-    "write_csv": "text.spreadsheet",
-    "print_sections": "text.terminal",
-    "print_summary": "text.terminal",
-}
-__all__ = ["AnalysisError"]
-__all__.extend(_HOMES)
-
-if not TYPE_CHECKING:  # hidden, so that a type checker still catches a misspelt name
-
-    def __getattr__(name):
-        if name not in _HOMES:
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    from sim.analysis import *  # noqa: F403
+else:
+    from sim.analysis import AnalysisError, __all__, __getattr__  # noqa: F401

@@ -1,3 +1,3 @@
-from analysis.cli import main
+from sim.analysis.cli import main
 
 main()

@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 from time import perf_counter
 from typing import NamedTuple
 
-from controllers import BUILTINS
+from sim.controllers import BUILTINS
 
 SMALL_SLOTS = 100
 SLOW = {"pso": 10, "lra": 30}

@@ -19,12 +19,12 @@ from torchrl.modules import MultiAgentMLP
 from torchrl.objectives import DDPGLoss, SoftUpdate, ValueEstimators
 
 from benchmarks.timing import interleaved
-from controllers.learning.options import MaddpgOptions
-from controllers.swarm.maddpg import Maddpg
-from sim.api.experience import Equations
 from sim.control.training import Step
+from sim.controllers.learning.options import MaddpgOptions
+from sim.controllers.swarm.maddpg import Maddpg
 from sim.engine import World
 from sim.scenario import load
+from sim.training.experience import Equations
 
 AGENTS, SLOTS, UPDATES, ROUNDS = 8, 4096, 10, 9
 PAPER = MaddpgOptions(preset="paper")

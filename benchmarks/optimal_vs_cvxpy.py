@@ -13,10 +13,10 @@ import cvxpy as cp
 import numpy as np
 
 from benchmarks.timing import interleaved
-from controllers.swarm.optimal import Optimal
 from sim import api
 from sim.arrays import Floats
 from sim.control import SwarmController, SwarmObservation
+from sim.controllers.swarm.optimal import Optimal
 from sim.physics.swarm import flow_bits, route_s_per_bit, uav_energy_j, weighted_energy_j
 
 SLOTS, ROUNDS = 300, 7

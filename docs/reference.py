@@ -8,8 +8,8 @@ from typing import Any, get_args
 from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
-from controllers import BUILTINS
-from sim.api.catalogue import find
+from sim.controllers import BUILTINS
+from sim.plugins.catalogue import find
 from sim.scenario.spec import Spec
 from sim.scenario.validation import tables_in
 from sim.scenario.values import Cycle, Ramp, Uniform

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
-import analysis.cli
+import sim.analysis.cli
 import sim.cli
 from docs import reference
 from sim.scenario import files
@@ -18,7 +18,7 @@ from sim.scenario import files
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(\w+)\n(?:# file: (\S+)\n)?(.*?)^```", re.MULTILINE | re.DOTALL)
-COMMANDS = {"sim": sim.cli.app, "analysis": analysis.cli.app}
+COMMANDS = {"sim": sim.cli.app, "analysis": sim.analysis.cli.app}
 
 
 def shortened(data, complete=files.complete):

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import networkx as nx
 
 from sim.api import diagnosis
-from sim.api.choice import choose
 from sim.api.diagnosis import Limit
 from sim.api.training import check_trainable
 from sim.engine import World
 from sim.errors import InputError
+from sim.plugins.choice import choose
 from sim.scenario import Source, load
 
 

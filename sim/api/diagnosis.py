@@ -4,9 +4,9 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from controllers.swarm.urm import Urm
 from sim.arrays import Floats
 from sim.control import CellDecision, CellObservation, SwarmObservation
+from sim.controllers.swarm.urm import Urm
 from sim.engine import World, outcomes
 from sim.physics import cell as cell_physics
 from sim.physics import swarm as physics

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from sim.api.catalogue import users_code
-from sim.api.choice import Choice
 from sim.arrays import sealed
 from sim.control import CellController, CellObservation, Controller, SwarmController, SwarmObservation
 from sim.control.checks import DecisionError
 from sim.engine import Account, World, outcomes
 from sim.errors import RunError
+from sim.plugins.catalogue import users_code
+from sim.plugins.choice import Choice
 
 BOUNDS = ("energy_bound_j", "rate_best_bps", "rate_bound_bps")
 

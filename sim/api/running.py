@@ -9,14 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from sim.api.catalogue import Named
-from sim.api.choice import Choice, choose
 from sim.api.diagnosis import overload
 from sim.api.play import play
-from sim.api.progress import Progress, silent
 from sim.api.training import check_trainable, prepare
 from sim.control import Controller
 from sim.engine import World
+from sim.plugins.catalogue import Named
+from sim.plugins.choice import Choice, choose
+from sim.progress import Progress, silent
 from sim.results.folder import claim, disk_faults, new_folder, write_whole
 from sim.results.recorder import Recorder
 from sim.results.result import Result

@@ -11,19 +11,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sim.api.catalogue import Named, find
-from sim.api.choice import Choice, choose, split_pair
-from sim.api.experience import HELD_OUT_EPISODE, trace_keys
 from sim.api.play import play
-from sim.api.policies import build, by_tier, difference, policy_of
-from sim.api.policy_cache import cached, recipe
-from sim.api.progress import Progress, silent
-from sim.api.training_loop import fit
 from sim.arrays import Columns
 from sim.control import Controller, Learner
 from sim.control.training import MOST_BYTES, MOST_UAVS, TrainedLearner, TrainingOptions
 from sim.engine import World
 from sim.errors import InputError
+from sim.plugins.catalogue import Named, find
+from sim.plugins.choice import Choice, choose, split_pair
+from sim.progress import Progress, silent
 from sim.results.folder import claim, disk_faults
 from sim.results.policy import (
     CARD,
@@ -37,6 +33,10 @@ from sim.results.policy import (
 )
 from sim.results.tables import write_part
 from sim.scenario import Scenario, Source, load
+from sim.training.cache import cached, recipe
+from sim.training.experience import HELD_OUT_EPISODE, trace_keys
+from sim.training.loop import fit
+from sim.training.policies import build, by_tier, difference, policy_of
 
 
 class Prepared(NamedTuple):

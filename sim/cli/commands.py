@@ -96,9 +96,9 @@ def check(scenario: Scenario, overrides: Overrides = None, seed: Seed = None) ->
 @app.command("list")
 def list_names() -> None:
     """List the controllers and the shipped scenarios."""
-    from controllers import BUILTINS
-    from sim.api.catalogue import installed_names
     from sim.cli import display
+    from sim.controllers import BUILTINS
+    from sim.plugins.catalogue import installed_names
     from sim.scenario import shipped
 
     lists = {

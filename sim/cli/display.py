@@ -6,7 +6,7 @@ from pathlib import Path
 from time import monotonic
 from typing import Any
 
-from sim.api.progress import Progress
+from sim.progress import Progress
 from sim.results.result import Result
 
 QUEUEING = {

@@ -11,7 +11,7 @@ from sim.cli.arguments import Overrides, Resume, Scenario
 from sim.errors import RunError
 
 if TYPE_CHECKING:
-    from sim.api.comparing.job import Failure
+    from sim.experiments.comparing.job import Failure
 
 Out = Annotated[Path, typer.Option(metavar="DIR", help="A new or empty folder.")]
 Jobs = Annotated[int | None, typer.Option(metavar="N", help="Local processes. Default: one for each core.")]
@@ -39,8 +39,7 @@ def compare(
     report: Annotated[bool, typer.Option(help="Whether to draw report.html and its figures.")] = True,
 ) -> None:
     """Run controllers × seeds × varied keys on the same worlds, and report on them."""
-    import analysis
-    from sim import api
+    from sim import analysis, api
     from sim.cli import display
 
     with display.progress_bars() as progress:
@@ -71,8 +70,7 @@ def reproduce(
     resume: Resume = False,
 ) -> None:
     """Run a paper's experiments, and set its claims beside what they measure."""
-    import analysis
-    from sim import api
+    from sim import analysis, api
     from sim.cli import display
 
     with display.progress_bars() as progress:

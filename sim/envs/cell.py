@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from sim.api.catalogue import Named
 from sim.arrays import Floats
 from sim.control import CellController, CellObservation, SwarmController
 from sim.engine import World, outcomes
 from sim.envs.episodes import Episodes, Vector, features, unit_interval
 from sim.errors import InputError
+from sim.plugins.catalogue import Named
 from sim.scenario import Scenario, Source, load
 
 

@@ -9,15 +9,15 @@ import numpy as np
 from gymnasium.spaces import Box
 from numpy.typing import NDArray
 
-from sim.api.catalogue import Named
-from sim.api.choice import choose
-from sim.api.experience import trace_keys
 from sim.api.training import prepare
 from sim.arrays import Floats
 from sim.control import Controller
 from sim.engine import World
 from sim.errors import InputError
+from sim.plugins.catalogue import Named
+from sim.plugins.choice import choose
 from sim.scenario import Scenario
+from sim.training.experience import trace_keys
 
 Vector = NDArray[np.float32]
 LARGEST_FEATURE = 1e6

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from sim.api.catalogue import Named
 from sim.arrays import Floats
 from sim.control import CellController, Outcome, SwarmObservation
 from sim.control.training import delay_s, slots_are_independent
 from sim.engine import World, outcomes
 from sim.envs.episodes import Episodes, Vector, features, unit_interval
 from sim.physics.swarm import reward as paper_reward
+from sim.plugins.catalogue import Named
 from sim.scenario import Scenario, Source, load
 
 

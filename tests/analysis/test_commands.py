@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from analysis.cli import main
+from sim.analysis.cli import main
 from tests.analysis.folders import write_swarm
 
 ROOT = Path(__file__).parents[2]

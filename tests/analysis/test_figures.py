@@ -9,8 +9,8 @@ from matplotlib.colors import to_hex
 from matplotlib.text import Text
 
 import analysis
-from analysis.figures.catalogue import catalogue
-from analysis.figures.style import assign_looks, plain
+from sim.analysis.figures.catalogue import catalogue
+from sim.analysis.figures.style import assign_looks, plain
 from tests.analysis.folders import write_swarm, write_table
 
 

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import analysis
-from analysis.reading.table import Table
+from sim.analysis.reading.table import Table
 from tests.analysis.folders import edit_summary, write_plan, write_swarm, write_table
 
 DAMAGE = {
@@ -112,7 +112,9 @@ def changes(tmp_path_factory):
     folder = tmp_path_factory.mktemp("table")
     write_table(folder, rows, part_slots=7)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("analysis.reading.table.BLOCK_ROWS", 11)  # so that blocks, parts and slots all straddle
+        patch.setattr(
+            "sim.analysis.reading.table.BLOCK_ROWS", 11
+        )  # so that blocks, parts and slots all straddle
         yield rows, Table(folder)
 
 

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import analysis
-from analysis.tables.intervals import estimate
-from analysis.tables.overview import summary_sections
-from analysis.tables.section import number
+from sim.analysis.tables.intervals import estimate
+from sim.analysis.tables.overview import summary_sections
+from sim.analysis.tables.section import number
 from tests.analysis.folders import write_swarm
 
 URM = [100.0, 112.0, 95.0, 131.0, 104.0]

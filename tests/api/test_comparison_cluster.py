@@ -11,9 +11,9 @@ import pandas as pd
 import psutil
 import pytest
 
-from sim.api.comparing.plan import make_plan
-from sim.api.progress import silent
 from sim.errors import InputError
+from sim.experiments.comparing.plan import make_plan
+from sim.progress import silent
 from tests.api.comparison_cases import (
     compare_mine,
     compare_watched,
@@ -25,7 +25,7 @@ from tests.api.comparison_cases import (
     write_case,
 )
 
-cluster = pytest.importorskip("sim.api.comparing.cluster", reason="it needs the cluster extra")
+cluster = pytest.importorskip("sim.experiments.comparing.cluster", reason="it needs the cluster extra")
 
 PRIVATE = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
 

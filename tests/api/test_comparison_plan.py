@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sim import api
-from sim.api.comparing.plan import make_plan
-from sim.api.comparing.variation import read_variations, split_values
-from sim.api.progress import silent
 from sim.errors import InputError
+from sim.experiments.comparing.plan import make_plan
+from sim.experiments.comparing.variation import read_variations, split_values
+from sim.progress import silent
 from sim.scenario.files import parse_value
 from tests.api.comparison_cases import write_case
 

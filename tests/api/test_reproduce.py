@@ -10,13 +10,13 @@ from scipy import stats
 from typer.testing import CliRunner
 
 import analysis
-from analysis.tables.intervals import Estimate
 from sim import api
-from sim.api.progress import silent
-from sim.api.reproducing.claims import verdict
-from sim.api.reproducing.study import find_study, plan_study
+from sim.analysis.tables.intervals import Estimate
 from sim.cli.commands import app
 from sim.errors import InputError
+from sim.experiments.reproducing.claims import verdict
+from sim.experiments.reproducing.study import find_study, plan_study
+from sim.progress import silent
 
 SWARM = """
 title = "<b>Mine</b>"
@@ -165,7 +165,7 @@ def test_claims_may_be_edited_and_judged_again_without_a_run(cell, tmp_path):
 
 
 def test_failed_runs_leave_their_claims_unmeasured(tmp_path, monkeypatch):
-    monkeypatch.setattr("sim.api.comparing.plan.version", lambda _: "0.0.1")
+    monkeypatch.setattr("sim.experiments.comparing.plan.version", lambda _: "0.0.1")
     found = undrawn(write(tmp_path, CELL), out=tmp_path / "out")
     assert "Install 0.0.1" in found.failures["cell/runs/0001-lc-seed1"].message
     assert list(found.claims["verdict"]) == ["not measured"] * 4

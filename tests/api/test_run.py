@@ -10,9 +10,9 @@ import pytest
 
 import analysis
 from sim import api
-from sim.api.choice import choose
 from sim.control import Options, SwarmController
 from sim.errors import InputError, RunError, UserCodeError
+from sim.plugins.choice import choose
 from sim.results import recorder
 from sim.scenario import load
 from tests.worlds import pair, task_trace

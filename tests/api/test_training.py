@@ -165,7 +165,7 @@ def test_a_policy_fits_other_tasks_and_seeds_but_no_other_tier_or_version(policy
         api.run("wpt_thirty", "greedy", policy=policy, out=tmp_path / "b")
     with pytest.raises(InputError, match="both policies of maddpg"):
         api.run("six_uav", policy=[policy, policy], out=tmp_path / "b")
-    monkeypatch.setattr("controllers.swarm.maddpg.Maddpg.version", 2)
+    monkeypatch.setattr("sim.controllers.swarm.maddpg.Maddpg.version", 2)
     with pytest.raises(InputError, match="version 1 of maddpg, but this is version 2"):
         api.run("six_uav", policy=policy, out=tmp_path / "b")
 
@@ -190,7 +190,7 @@ def test_what_cannot_be_trained_is_refused(tmp_path, controller, settings, messa
 
 def test_weights_that_diverge_stop_the_training(tmp_path, monkeypatch):
     monkeypatch.setattr(
-        "controllers.learning.objectives.Cost.value", lambda self, outputs: outputs[:, 0] * np.nan
+        "sim.controllers.learning.objectives.Cost.value", lambda self, outputs: outputs[:, 0] * np.nan
     )
     with pytest.raises(RunError, match="maddpg diverged in update 1"):
         api.train("six_uav", "maddpg", overrides=brief(), out=tmp_path)

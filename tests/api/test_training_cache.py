@@ -6,11 +6,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from controllers.swarm.maddpg import Maddpg
-from sim.api import policy_cache
-from sim.api.choice import choose
 from sim.api.training import prepare
+from sim.controllers.swarm.maddpg import Maddpg
+from sim.plugins.choice import choose
 from sim.scenario import load
+from sim.training import cache as policy_cache
 
 BRIEF = ["controllers.maddpg.updates=2", "controllers.maddpg.initial_slots=8", "controllers.maddpg.batch=16"]
 
@@ -18,7 +18,7 @@ BRIEF = ["controllers.maddpg.updates=2", "controllers.maddpg.initial_slots=8", "
 @pytest.fixture(autouse=True)
 def cache(tmp_path, monkeypatch):
     monkeypatch.setenv("UAV_MEC_SIM_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setattr("sim.api.experience.HELD_OUT_SLOTS", 4)
+    monkeypatch.setattr("sim.training.experience.HELD_OUT_SLOTS", 4)
     return tmp_path / "cache/policies"
 
 
@@ -63,9 +63,9 @@ def test_a_policy_is_trained_anew_only_for_what_shapes_it(name, setting, trains)
 
 
 def test_a_change_to_the_code_trains_anew(tmp_path, monkeypatch):
-    source = tmp_path / "controllers/learning/maddpg.py"
+    source = tmp_path / "sim/controllers/learning/maddpg.py"
     source.parent.mkdir(parents=True)
-    monkeypatch.setattr(policy_cache, "__file__", str(tmp_path / "sim/api/policy_cache.py"))
+    monkeypatch.setattr(policy_cache, "__file__", str(tmp_path / "sim/training/cache.py"))
     monkeypatch.setattr(policy_cache, "_code_digest", policy_cache._code_digest.__wrapped__)
     trained = []
     for text in ("a = 1", "a = 1", "a = 2"):

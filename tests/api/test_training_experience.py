@@ -5,13 +5,13 @@ import pandas as pd
 import pytest
 
 from sim import api
-from sim.api.choice import choose
-from sim.api.episodes import Episodes
-from sim.api.experience import Equations
 from sim.engine import World
 from sim.errors import InputError
+from sim.plugins.choice import choose
 from sim.results.policy import read_policy
 from sim.scenario import load
+from sim.training.episodes import Episodes
+from sim.training.experience import Equations
 
 PAIR = {
     "slot_s": 1.0,
@@ -23,7 +23,7 @@ PAIR = {
 
 @pytest.fixture(autouse=True)
 def short_trials(monkeypatch):
-    monkeypatch.setattr("sim.api.experience.HELD_OUT_SLOTS", 12)
+    monkeypatch.setattr("sim.training.experience.HELD_OUT_SLOTS", 12)
 
 
 def keep(seen):

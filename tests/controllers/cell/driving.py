@@ -2,12 +2,12 @@
 
 from pkgutil import resolve_name
 
-from controllers import BUILTINS
 from sim import api
+from sim.controllers import BUILTINS
 from sim.scenario import load
 
 CLASSES = {
-    builtin.name: f"controllers.cell.{builtin.name}:{builtin.class_name}"
+    builtin.name: f"sim.controllers.cell.{builtin.name}:{builtin.class_name}"
     for builtin in BUILTINS
     if builtin.tier == "cell"
 }

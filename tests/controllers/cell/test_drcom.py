@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from controllers.cell.options import DrcomOptions
 from sim import api
+from sim.controllers.cell.options import DrcomOptions
 from sim.errors import InputError
 from sim.optimum import modes
 from tests.controllers.cell.driving import attached, run

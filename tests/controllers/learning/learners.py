@@ -4,11 +4,11 @@ from functools import partial
 
 import numpy as np
 
-from sim.api.choice import choose
-from sim.api.experience import Equations
 from sim.control.training import Step
 from sim.engine import World
+from sim.plugins.choice import choose
 from sim.scenario import load
+from sim.training.experience import Equations
 
 
 def learner(name="maddpg", overrides=(), **options):

@@ -6,11 +6,11 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from controllers.learning.actor_critic import shares
-from controllers.learning.objectives import SCALES, Cost
-from controllers.learning.options import DdpgOptions, MaddpgOptions, PpoOptions
-from controllers.learning.replay import Batch, Replay
 from sim.control.training import Situations
+from sim.controllers.learning.actor_critic import shares
+from sim.controllers.learning.objectives import SCALES, Cost
+from sim.controllers.learning.options import DdpgOptions, MaddpgOptions, PpoOptions
+from sim.controllers.learning.replay import Batch, Replay
 from sim.errors import InputError
 from sim.scenario import load
 from tests.controllers.learning.learners import explored, learner

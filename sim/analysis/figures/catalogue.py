@@ -1,0 +1,90 @@
+"""Which figures a set of runs gets, in what order, and under what names."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import NamedTuple, TypeVar
+
+from matplotlib.figure import Figure
+
+from sim.analysis.figures import bars, curves, latency, learning, network, sweeps, timeline, uavs
+from sim.analysis.figures.canvas import Plate, World
+from sim.analysis.figures.style import assign_looks, house_style
+from sim.analysis.reading.groups import Runs
+from sim.analysis.reading.settings import gather
+
+Item = TypeVar("Item")
+
+_MOST_WORLDS = 3
+_FIGURES: dict[str, tuple[str, Callable[[World], Plate | None]]] = {
+    "energy": ("Energy", bars.energy),
+    "common-energy": ("Energy where all met the limit", bars.common_energy),
+    "violations": ("Violations", bars.violations),
+    "latency": ("Latency distribution", latency.distribution),
+    "gap": ("Gap to the optimum", bars.gap),
+    "first-slots": ("The first slots", latency.first_slots),
+    "rate": ("Computation rate", bars.rate),
+    "rate-ratio": ("Rate against the optimum, over time", curves.rate_ratio),
+    "loss": ("Training loss", curves.loss),
+    "learning": ("Learning curves", learning.learning_curves),
+    "graph": ("Range graph and flows", network.range_graph),
+    "energy-by-uav": ("Energy by UAV and cause", uavs.energy_by_cause),
+    "energy-with-flight": ("Energy by UAV, with flight", uavs.energy_with_flight),
+    "batteries": ("Batteries", uavs.batteries),
+    "backlog": ("Backlog", curves.backlog),
+    "losses": ("Losses", curves.losses),
+    "timeline": ("Timeline of one slot", timeline.timeline),
+}
+
+
+class Entry(NamedTuple):
+    """A figure that may apply. `name` is its file's, and `chapter` its place in the report."""
+
+    name: str
+    chapter: str
+    title: str
+    draw: Callable[[], Plate | None]
+
+
+def draw(runs: Runs, *, all_worlds: bool = False) -> dict[str, Figure]:
+    """The report's figures, by the names of their files."""
+    with house_style():
+        plates = {entry.name: entry.draw() for entry in catalogue(runs, all_worlds)}
+    return {name: plate.figure for name, plate in plates.items() if plate}
+
+
+def catalogue(runs: Runs, all_worlds: bool) -> list[Entry]:
+    """Nothing is drawn yet, so that a report need hold only one figure at a time."""
+    uses: Counter[str] = Counter()
+    entries = []
+    for entry in _entries(runs, all_worlds):
+        name = _file_name(entry.name)
+        uses[name] += 1
+        entries.append(entry._replace(name=name if uses[name] == 1 else f"{name}~{uses[name]}"))
+    return entries
+
+
+def _entries(runs: Runs, all_worlds: bool) -> Iterator[Entry]:
+    def chosen(items: Sequence[Item]) -> Sequence[Item]:
+        return items if all_worlds or len(items) <= _MOST_WORLDS else [items[0], items[-1]]
+
+    looks = assign_looks((group.variant, group.label) for group in runs.groups)
+    alone = len(runs.worlds) == 1
+    for scenario, groups in gather(runs.groups, lambda group: group.first.record.scenario).items():
+        for of_key in sweeps.find_sweeps(groups):
+            for sweep in chosen(of_key):
+                name = f"over-{sweep.key}" if alone else f"over-{sweep.key}-{sweep.setting}"
+                drawing = partial(sweeps.over_key, sweep, looks)
+                yield Entry(name, f"{scenario}: varied keys", f"Over {sweep.key}", drawing)
+        for world, members in chosen(list(gather(groups, lambda group: group.world).items())):
+            for name, (title, function) in _FIGURES.items():
+                drawing = partial(function, World(members, looks))
+                yield Entry(name if alone else f"{name}-{world}", world, title, drawing)
+
+
+def _file_name(text: str) -> str:
+    """A name that every file system, URL and `\\includegraphics` accepts."""
+    letters = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode().lower()
+    return re.sub(r"[^a-z0-9_]+", "-", letters)[:80].strip("-")

@@ -1,0 +1,79 @@
+"""Slots one by one: the distribution of their latencies, and the first few side by side."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+
+from sim.analysis.figures.canvas import Entries, Plate, World, legend, mark, panels, scale_for
+from sim.analysis.figures.style import CROSS
+from sim.analysis.reading.groups import Group
+from sim.analysis.tables.intervals import estimate
+from sim.analysis.tables.section import number
+
+_FIRST_SLOTS = 5
+_MOST_SIDE_BY_SIDE = 6
+
+
+def distribution(world: World) -> Plate | None:
+    shares = np.linspace(0, 1, 1001)
+    quantiles = {}
+    for group in world.having("slots", "latency_s"):
+        latencies = np.concatenate([run.column("latency_s").dropna() for run in group.runs])
+        if latencies.size:
+            quantiles[group] = np.quantile(latencies, shares, method="inverted_cdf")
+    if not quantiles:
+        return None
+    figure, (axes,) = panels(1, 2.8)
+    entries: Entries = []
+    for group, latency_s in quantiles.items():
+        (line,) = axes.plot(latency_s, 100 * shares, markevery=(100, 200), **world.look(group).line)
+        lost = estimate(group.metric("lost_share")).mean
+        entries.append((line, group.name + (f", {number(100 * lost, 2)} % of bits lost" if lost > 0 else "")))
+    entries += _limit(world, axes, "x")
+    low, high = min(q[100] for q in quantiles.values()), max(q[-1] for q in quantiles.values())
+    axes.set(xlabel="Latency of a slot (s)", ylabel="Slots at or below it (%)")
+    axes.set_xscale(scale_for(low, high))
+    axes.grid()
+    legend(figure, entries)
+    return Plate(figure, "All seeds together. Latency covers completed bits; the legend names any losses.")
+
+
+def first_slots(world: World) -> Plate | None:
+    groups = [group for group in world.having("slots", "latency_s") if group.first.measured]
+    seed = min((group.first.record.seed for group in groups), default=None)
+    groups = [group for group in groups if group.first.record.seed == seed]
+    slots = max((group.first.measured for group in groups), key=len, default=range(0))[:_FIRST_SLOTS]
+    if not any(group.first.column("latency_s", slots).notna().any() for group in groups):
+        return None
+    figure, (energy, latency) = panels(2) if len(groups) <= _MOST_SIDE_BY_SIDE else panels(2, 1.9, across=1)
+    any_late = _slot_bars(world, groups, slots, energy, "energy_weighted_j")
+    _slot_bars(world, groups, slots, latency, "latency_s")
+    energy.set_ylabel("Weighted energy (J)")
+    latency.set_ylabel("Latency (s)")
+    entries: Entries = [(Patch(**world.look(group).bar), group.name) for group in groups]
+    if any_late:
+        entries.append((Line2D([], [], **CROSS), "Violation"))
+    legend(figure, entries + _limit(world, latency, "y"))
+    return Plate(figure, f"The first {len(slots)} measured slots of seed {seed}.")
+
+
+def _slot_bars(world: World, groups: list[Group], slots: range, axes: Axes, column: str) -> bool:
+    """Draw a bar per slot and controller, and say whether any is a violation."""
+    width, any_late = 0.8 / len(groups), False
+    for place, group in enumerate(groups):
+        values = group.first.column(column, slots).fillna(0)
+        late = (group.first.column("violated", slots) == 1).to_numpy()
+        centres = values.index.to_numpy() - 0.4 + (place + 0.5) * width
+        axes.bar(centres, values, width, **world.look(group).bar)
+        if late.any():
+            any_late = True
+            axes.plot(centres[late], values[late], clip_on=False, **CROSS)
+    axes.set(xlabel="Slot", xticks=slots)
+    axes.grid(axis="y")
+    return any_late
+
+
+def _limit(world: World, axes: Axes, direction: str) -> Entries:
+    limit_s = world.groups[0].first.record.latency_limit_s
+    return mark(axes, f"Limit, {number(limit_s)} s", **{direction: limit_s}) if limit_s else []

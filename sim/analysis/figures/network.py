@@ -1,0 +1,171 @@
+"""The range graph from above, with the bits that flow over it and the devices under it."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.lines import Line2D
+from numpy.typing import NDArray
+
+from sim.analysis.figures.canvas import (
+    WIDTH_IN,
+    Entries,
+    Floats,
+    Plate,
+    World,
+    leading,
+    legend,
+    name_panels,
+    panels,
+)
+from sim.analysis.figures.style import ACTIVITY_COLOURS, BACKING, FAINT, INK
+from sim.analysis.reading import snapshots
+from sim.analysis.reading.run import Run
+from sim.analysis.tables.section import number
+
+_MEAN_SLOTS = 1000
+_MOST_LABELLED = 20
+_MOST_ARROWS = 60
+_LEAST_FLOW = 0.01  # of the largest
+_BEND = 0.12
+_MIDDLE = 6
+_UPLOADING = ACTIVITY_COLOURS["Uplink"]
+
+
+class _Layout(NamedTuple):
+    uavs: Floats
+    devices: Floats
+    links: NDArray[np.int64]
+    flows: pd.DataFrame  # source, target and Mbit per slot
+    uploading: NDArray[np.bool_]
+
+
+def range_graph(world: World) -> Plate | None:
+    first = max((group.first for group in world.groups), key=lambda run: len(run.recorded))
+    slot = snapshots.example_slot(first)
+    reached = [g for g in world.groups if slot in g.first.recorded and g.first.tables["positions"]]
+    if not reached:
+        return None
+    averaged = all(snapshots.is_fixed(group.first) for group in reached) and bool(first.measured)
+    crowded = len(snapshots.places(next(snapshots.positions(first, range(1))), "uav")) > _MOST_LABELLED
+    groups, which = leading(reached, 4) if crowded else leading(reached)
+    spans = [g.first.measured[:_MEAN_SLOTS] if averaged else range(slot, slot + 1) for g in groups]
+    layouts = [_layout(group.first, slot, span) for group, span in zip(groups, spans, strict=True)]
+
+    points = [
+        part for one in layouts for part in (one.uavs, one.devices, _arcs(one.uavs, one.flows)[_MIDDLE])
+    ]
+    low, high = _frame(np.concatenate(points))
+    slope = (high - low)[1] / (high - low)[0]
+    across = 1 if slope < 0.4 else 2 if len(groups) <= 6 else 3
+    width_in = WIDTH_IN / min(across, len(groups)) - 0.6
+    height_in = min(width_in * slope, 5.5 if crowded else 3.2)
+    figure, axes = panels(len(groups), height_in + 0.8, across)
+    figure.set_layout_engine("compressed")
+    largest = max((layout.flows["mbit"].max() for layout in layouts if len(layout.flows)), default=0.0)
+    widest = 1.5 if crowded else 2.2
+    for panel, group, layout in zip(axes, groups, layouts, strict=True):
+        _draw_flows(panel, layout, world.look(group).colour, largest, widest)
+        _draw_nodes(panel, layout, crowded)
+        panel.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), aspect="equal")
+        panel.set(xlabel="x (m)", ylabel="y (m)")
+        panel.locator_params(nbins=5)
+    name_panels(axes, groups)
+    legend(figure, _entries(layouts, largest, widest))
+
+    caption = f"Positions in slot {slot:,}."
+    if largest:
+        span = (
+            f"means over the first {len(max(spans, key=len)):,} measured slots"
+            if averaged
+            else "of that slot"
+        )
+        caption += (
+            f" Flows are {span}. Each bends to the right of its direction and is as wide as its bits; "
+            "those under 1 % of the largest are left out."
+        )
+    return Plate(figure, caption + which)
+
+
+def _layout(run: Run, slot: int, flow_slots: range) -> _Layout:
+    one = range(slot, slot + 1)
+    nodes = next(snapshots.positions(run, one))
+    flows = run.tables["pieces"].sums(["bits"], ["source", "target"], flow_slots).reset_index()
+    flows = flows[flows["source"] != flows["target"]].astype({"source": int, "target": int})
+    devices = snapshots.places(nodes, "device")
+    offloaded = run.tables["devices"].read(["device", "offloaded"], one).set_index("device")["offloaded"]
+    return _Layout(
+        snapshots.places(nodes, "uav").to_numpy(),
+        devices.to_numpy(),
+        snapshots.linked_pairs(next(snapshots.edges(run, one))).to_numpy(),
+        flows.assign(mbit=flows["bits"] / 1e6 / max(len(flow_slots), 1)),
+        (offloaded.reindex(devices.index) > 0).to_numpy(),
+    )
+
+
+def _frame(points: Floats) -> tuple[Floats, Floats]:
+    """Corners around the points, with a margin, and never a thin strip."""
+    low, high = points.min(axis=0), points.max(axis=0)
+    size = max((high - low).max(), 1.0)
+    half = np.maximum((high - low) / 2 + 0.07 * size, [0.3 * size, 0.1 * size])
+    return (low + high) / 2 - half, (low + high) / 2 + half
+
+
+def _arcs(uavs: Floats, flows: pd.DataFrame) -> Floats:
+    """Points × flows × (x, y) of parabolas, which keep opposite and collinear flows apart."""
+    start = uavs[flows["source"]]
+    step = uavs[flows["target"]] - start
+    aside = _BEND * np.column_stack([step[:, 1], -step[:, 0]])
+    along = np.linspace(0, 1, 2 * _MIDDLE + 1)[:, None, None]
+    arcs: Floats = start + along * step + 4 * along * (1 - along) * aside
+    return arcs
+
+
+def _draw_flows(axes: Axes, layout: _Layout, colour: str, largest: float, widest: float) -> None:
+    axes.add_collection(
+        LineCollection(list(layout.uavs[layout.links]), colors=FAINT, linewidths=0.4, zorder=1)
+    )
+    flows = layout.flows[layout.flows["mbit"] >= _LEAST_FLOW * largest]
+    if flows.empty:
+        return
+    arcs = _arcs(layout.uavs, flows)
+    widths = widest * flows["mbit"].to_numpy() / largest
+    axes.add_collection(
+        LineCollection(list(arcs.swapaxes(0, 1)), colors=colour, linewidths=widths, alpha=0.75)
+    )
+    if len(flows) <= _MOST_ARROWS:
+        # A triangle whose first corner points along the arc, at its middle.
+        angles = np.degrees(np.arctan2(*(arcs[-1] - arcs[0]).T[::-1]))
+        for middle, angle, width in zip(arcs[_MIDDLE], angles, widths, strict=True):
+            axes.plot(*middle, marker=(3, 0, angle - 90), markersize=3 + 1.5 * width, color=colour, mew=0)
+
+
+def _draw_nodes(axes: Axes, layout: _Layout, crowded: bool) -> None:
+    colours = np.where(layout.uploading, _UPLOADING, "#777777").tolist()
+    size = 14 if len(colours) <= 100 else 3
+    axes.scatter(
+        layout.devices[:, 0], layout.devices[:, 1], size, colours, marker="s", linewidths=0, zorder=4
+    )
+    # Devices may stand right under their UAV, where its disc would hide them.
+    hollow = len(layout.devices) > 0
+    face = "none" if hollow else "white"
+    x, y = layout.uavs.T
+    axes.scatter(x, y, 22 if crowded else 130, facecolors=face, edgecolors=INK, linewidths=0.7, zorder=3)
+    for uav, place in enumerate([] if crowded else layout.uavs):
+        offset = (9, 9) if hollow else (0, 0)
+        label = axes.annotate(str(uav), tuple(place), offset, textcoords="offset points", in_layout=False)
+        label.set(ha="center", va="center_baseline", fontsize=7, zorder=5, bbox=BACKING if hollow else None)
+
+
+def _entries(layouts: list[_Layout], largest: float, widest: float) -> Entries:
+    entries: Entries = [(Line2D([], [], color=INK, marker="o", mfc="white", ms=6, linestyle="none"), "UAV")]
+    if any(len(layout.links) for layout in layouts):
+        entries.append((Line2D([], [], color=FAINT, linewidth=0.6), "In range"))
+    if largest:
+        entries.append((Line2D([], [], color=INK, linewidth=widest), f"{number(largest, 2)} Mbit/slot"))
+    if len(layouts[0].devices):
+        for colour, label in ((_UPLOADING, "Uploading device"), ("#777777", "Other device")):
+            entries.append((Line2D([], [], color=colour, marker="s", linestyle="none"), label))
+    return entries

@@ -1,0 +1,87 @@
+"""UAV by UAV, a panel for each controller: where the energy goes, and what the batteries hold."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from sim.analysis.figures.canvas import Plate, World, activity_entries, leading, legend, name_panels, panels
+from sim.analysis.figures.curves import POINTS
+from sim.analysis.figures.style import ACTIVITY_COLOURS
+from sim.analysis.reading.run import Run
+from sim.analysis.reading.table import thinned
+
+_CAUSES = {"compute_j": "Computing", "link_j": "Sending", "wpt_j": "WPT"}
+_MOST_SEPARATE_BARS = 30
+
+
+def energy_with_flight(world: World) -> Plate | None:
+    """A figure of its own, because flight dwarfs the other causes."""
+    return (
+        energy_by_cause(world, _CAUSES | {"flight_j": "Flight"}) if world.having("uavs", "flight_j") else None
+    )
+
+
+def energy_by_cause(world: World, causes: Mapping[str, str] = _CAUSES) -> Plate | None:
+    groups, which = leading(
+        [group for group in world.groups if group.first.measured and group.first.tables["uavs"]]
+    )
+    energies = [_mean_energies(group.first, causes) for group in groups]
+    highest = max((energy.sum(axis=1).max() for energy in energies if len(energy)), default=0)
+    if not highest > 0 or energies[0].size == 1:  # a single number needs no figure
+        return None
+    figure, axes = panels(len(groups), 2.0, across=3 if len(energies[0]) <= _MOST_SEPARATE_BARS else 2)
+    for panel, energy in zip(axes, energies, strict=True):
+        tops = energy.cumsum(axis=1)
+        for cause in energy.columns:
+            colour, bottom = ACTIVITY_COLOURS[cause], tops[cause] - energy[cause]
+            if len(energy) <= _MOST_SEPARATE_BARS:
+                panel.bar(energy.index, energy[cause], 0.75, bottom, color=colour)
+            else:
+                sides = np.arange(len(energy) + 1) - 0.5
+                panel.stairs(tops[cause], sides, baseline=bottom, fill=True, color=colour, linewidth=0)
+        panel.set(
+            xlabel="UAV", ylabel="Energy (J/slot)", ylim=(0, 1.05 * highest), xlim=(-0.8, len(energy) - 0.2)
+        )
+        panel.locator_params(axis="x", integer=True, min_n_ticks=1, nbins=9 if len(energy) <= 10 else 5)
+        panel.grid(axis="y")
+    name_panels(axes, groups)
+    totals = pd.concat(energies).sum()
+    legend(figure, activity_entries(list(totals.index)))
+    small = [str(cause) for cause, total in totals.items() if total < 2e-3 * totals.sum()]
+    hidden = f" Too small to see: {', '.join(small)}." if small else ""
+    return Plate(figure, f"Joules really spent, as a mean over the measured slots.{hidden}{which}")
+
+
+def _mean_energies(run: Run, causes: Mapping[str, str]) -> pd.DataFrame:
+    table = run.tables["uavs"]
+    sums = table.sums([column for column in causes if column in table], ["uav"], run.measured)
+    return sums.rename(columns=causes) / len(run.measured)
+
+
+def batteries(world: World) -> Plate | None:
+    charged = [
+        g for g in world.having("uavs", "battery_j") if _charges(g.first, range(1)).notna().any(axis=None)
+    ]
+    if not charged:
+        return None
+    groups, which = leading(charged)
+    figure, axes = panels(len(groups), 2.0 if len(groups) > 1 else 2.6)
+    for panel, group in zip(axes, groups, strict=True):
+        charges = _charges(group.first, thinned(group.first.recorded, POINTS))
+        faint = (
+            {"linewidth": 0.9, "alpha": 0.8} if charges.shape[1] <= 16 else {"linewidth": 0.4, "alpha": 0.4}
+        )
+        marker = "o" if len(charges) == 1 else ""
+        for line in panel.plot(charges / 1e3, color=world.look(group).colour, marker=marker):
+            line.set(**faint)
+        panel.set(xlabel="Slot", ylabel="Charge (kJ)", ylim=(0, None))
+        panel.locator_params(axis="x", nbins=4, integer=True)
+        panel.grid()
+    name_panels(axes, groups)
+    return Plate(figure, f"A line per UAV: its charge at each slot's start.{which}")
+
+
+def _charges(run: Run, slots: range) -> pd.DataFrame:
+    rows = run.tables["uavs"].read(["slot", "uav", "battery_j"], slots)
+    return rows.pivot(index="slot", columns="uav", values="battery_j").astype(float)

@@ -1,0 +1,182 @@
+"""Which runs are seeds of one experiment, and which experiments met the same world."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import pandas as pd
+
+from sim.analysis.errors import AnalysisError
+from sim.analysis.reading.run import Run, printable
+from sim.analysis.reading.settings import (
+    Values,
+    describe,
+    digest_of,
+    gather,
+    numeric_order,
+    option_values,
+    world_values,
+)
+
+_ENDINGS = {
+    "running": "is still running, and has",
+    "interrupted": "was interrupted after",
+    "failed": "failed after",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Group:
+    """One controller in one world: complete runs with distinct seeds, or a single incomplete run."""
+
+    values: Values
+    options: Values
+    runs: tuple[Run, ...]
+
+    @property
+    def first(self) -> Run:
+        """The run with the lowest seed, which stands for the group where one run is drawn."""
+        return self.runs[0]
+
+    @property
+    def world(self) -> str:
+        return ", ".join([self.first.record.scenario, *describe(self.values)])
+
+    @property
+    def label(self) -> str:
+        return self.first.record.label
+
+    @property
+    def variant(self) -> str:
+        """The label, with the options in which this controller's runs differ."""
+        return ", ".join([self.label, *describe(self.options)])
+
+    @property
+    def name(self) -> str:
+        """The variant, and how it ended if it is not complete."""
+        run = self.first
+        return (
+            self.variant if run.complete else f"{self.variant} ({run.status} at slot {run.recorded.stop:,})"
+        )
+
+    @cached_property
+    def metrics(self) -> pd.DataFrame:
+        """A row per seed and a column per metric."""
+        seeds = [run.record.seed for run in self.runs]
+        return pd.DataFrame([run.record.metrics for run in self.runs], index=seeds, dtype=float)
+
+    def metric(self, name: str) -> "pd.Series[float]":
+        """A metric by seed; NaN where it is absent or undefined."""
+        return self.metrics.reindex(columns=[name])[name]
+
+
+@dataclass(frozen=True)
+class Runs:
+    """What `load` found. Iterating gives each distinct run, and `notes` say what is missing or left out."""
+
+    found: tuple[Run, ...]
+    groups: tuple[Group, ...]
+    notes: tuple[str, ...]
+
+    def __iter__(self) -> Iterator[Run]:
+        return iter(self.found)
+
+    def __len__(self) -> int:
+        return len(self.found)
+
+    def __repr__(self) -> str:
+        return f"<Runs: {len(self)} in {len(self.groups)} groups and {len(self.worlds)} worlds>"
+
+    @property
+    def worlds(self) -> dict[str, list[Group]]:
+        return gather(self.groups, lambda group: group.world)
+
+    def baselines(self, name: str | None) -> dict[str, Group]:
+        """In each world that has one, the complete group with this name, label or controller."""
+        if name is None:
+            return {}
+        baselines = {}
+        for world, groups in self.worlds.items():
+            complete = [group for group in groups if group.first.complete]
+            matches = [group for group in complete if group.name == name] or [
+                group for group in complete if name in (group.label, *group.first.record.controllers.values())
+            ]
+            if len(matches) > 1:
+                raise AnalysisError(f"The baseline {name} is ambiguous in {world}. {_offer(matches)}")
+            if matches:
+                baselines[world] = matches[0]
+        if not baselines:
+            raise AnalysisError(f"No complete run has the baseline {name}. {_offer(self.groups)}")
+        return baselines
+
+
+def _offer(groups: Sequence[Group]) -> str:
+    return "Choose from: " + "; ".join(dict.fromkeys(group.name for group in groups)) + "."
+
+
+def group_runs(runs: Sequence[Run], notes: Sequence[str]) -> Runs:
+    """Sort runs into groups, and add a note on each that is a repeat or incomplete."""
+    found: list[Run] = []
+    groups = []
+    notes = list(notes)
+    for values, options, alike in _experiments(runs):
+        distinct = []
+        for _, repeats in sorted(gather(alike, lambda run: run.record.seed).items()):
+            kept = max(repeats, key=lambda run: (run.complete, len(run.recorded)))
+            distinct.append(kept)
+            for run in [run for run in repeats if run.complete and run.record.metrics != kept.record.metrics]:
+                repeats.remove(run)
+                found.append(run)
+                groups.append(Group(values, (*options, ("folder", printable(str(run.folder)))), (run,)))
+                notes.append(
+                    f"{run.folder} has the settings of {kept.folder} but other results, and is shown by itself."
+                )
+            # A comparison repeats a run by design when it varies another controller's option.
+            notes += [
+                f"{run.folder} is the same run as {kept.folder}, and is counted once."
+                for run in repeats
+                if run is not kept and run.varied == kept.varied
+            ]
+        furthest = max(distinct, key=lambda run: len(run.recorded))
+        shown = [run for run in distinct if run.complete] or ([furthest] if furthest.recorded else [])
+        notes += [_incomplete(run, run in shown) for run in distinct if not run.complete]
+        found += distinct
+        if shown:
+            groups.append(Group(values, options, tuple(shown)))
+    return Runs(tuple(found), tuple(_in_order(groups)), tuple(map(printable, notes)))
+
+
+def _in_order(groups: Sequence[Group]) -> Iterator[Group]:
+    """World by world, with a scenario's worlds in the order of their numbers."""
+    for of_scenario in gather(groups, lambda group: group.first.record.scenario).values():
+        by_values = gather(of_scenario, lambda group: group.values)
+        for values in sorted(by_values, key=numeric_order):
+            yield from by_values[values]
+
+
+def _experiments(runs: Sequence[Run]) -> Iterator[tuple[Values, Values, list[Run]]]:
+    """Runs that differ in nothing but their seeds, with their world's values and their options."""
+    for of_scenario in gather(runs, lambda run: run.record.scenario).values():
+        worlds = world_values(of_scenario)
+        for of_label in gather(of_scenario, lambda run: run.record.label).values():
+            for options, with_options in gather(of_label, option_values(of_label).__getitem__).items():
+                for values, alike in gather(with_options, worlds.__getitem__).items():
+                    # Each seed may train its own policy, so policies part runs only when a seed has several.
+                    pairs = {(run.record.seed, digest_of(run, "_policy")) for run in alike if run.complete}
+                    if len(pairs) == len(dict(pairs)):
+                        yield values, options, alike
+                        continue
+                    for policy, with_policy in gather(alike, lambda run: digest_of(run, "_policy")).items():
+                        yield values, (*options, ("policy", policy)), with_policy
+
+
+def _incomplete(run: Run, shown: bool) -> str:
+    record = run.record
+    cause = f" ({record.error.rstrip('.')})" if record.error else ""
+    fate = "It is shown by itself, and never averaged or paired." if shown else "It is left out."
+    if shown and not run.measured:
+        fate = "It did not get past the warm-up, so it has no metrics."
+    return (
+        f"{run.folder} ({record.label}, seed {record.seed}) {_ENDINGS[run.status]} "
+        f"{len(run.recorded):,} of {record.slots:,} slots{cause}. {fate}"
+    )

@@ -1,0 +1,50 @@
+"""A titled table as text, the same in every output."""
+
+import math
+from numbers import Integral, Real
+from typing import NamedTuple
+
+import pandas as pd
+
+from sim.analysis.reading.run import printable
+
+UNDEFINED = "n/a"
+
+
+class Section(NamedTuple):
+    """A table with its title and a sentence that says how to read it."""
+
+    title: str
+    sentence: str
+    table: pd.DataFrame
+
+    @property
+    def headings(self) -> list[str]:
+        return [printable(str(column)) for column in self.table.columns]
+
+    @property
+    def rows(self) -> list[list[str]]:
+        return [[_cell(value) for value in row] for row in self.table.itertuples(index=False)]
+
+    @property
+    def numeric(self) -> list[bool]:
+        """Which columns hold quantities, and so are set flush right."""
+        columns = zip(*self.rows, strict=True) if len(self.table) else [()] * len(self.headings)
+        return [
+            all(cell == UNDEFINED or cell.lstrip("+-")[:1].isdigit() for cell in cells) for cells in columns
+        ]
+
+
+def number(value: float, digits: int = 4) -> str:
+    """So many significant digits, but every digit before the point, and two of a tiny value."""
+    if not math.isfinite(value):
+        return UNDEFINED
+    if abs(value) >= 10**digits - 0.5:
+        return f"{value:.0f}"
+    return f"{value + 0.0:.{2 if abs(value) < 1e-4 else digits}g}"  # adding 0.0 drops the sign of -0.0
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, Real) and not isinstance(value, Integral):
+        return number(float(value))
+    return UNDEFINED if value is None or value is pd.NA else printable(str(value))

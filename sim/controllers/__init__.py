@@ -1,0 +1,39 @@
+"""The built-in controllers by name. Nothing here imports torch, CVXPY or numba until one is chosen."""
+
+from typing import NamedTuple
+
+
+class Builtin(NamedTuple):
+    """A controller, whose class is `controllers.<tier>.<name>:<class_name>`."""
+
+    tier: str
+    name: str
+    class_name: str
+    summary: str
+    options: str | None = None
+    """Where its options are declared, if that is apart from a class that is slow to import."""
+
+
+_LEARNING = "sim.controllers.learning.options"
+_CELL = "sim.controllers.cell.options"
+
+BUILTINS = (
+    Builtin(
+        "swarm", "maddpg", "Maddpg", "an actor per UAV, with a central critic", f"{_LEARNING}:MaddpgOptions"
+    ),
+    Builtin("swarm", "ddpg", "Ddpg", "an independent DDPG learner per UAV", f"{_LEARNING}:DdpgOptions"),
+    Builtin("swarm", "ppo", "Ppo", "an independent PPO learner per UAV", f"{_LEARNING}:PpoOptions"),
+    Builtin("swarm", "pso", "Pso", "particle swarm search, anew each slot"),
+    Builtin("swarm", "urm", "Urm", "equal shares to every UAV in range"),
+    Builtin("swarm", "lc", "Lc", "each UAV computes its own task"),
+    Builtin("swarm", "optimal", "Optimal", "the exact least-energy split when nothing waits"),
+    Builtin("swarm", "lyapunov", "Lyapunov", "trades energy against backlogs and late slots"),
+    Builtin("cell", "drcom", "Drcom", "a network proposes modes, and learns online", f"{_CELL}:DrcomOptions"),
+    Builtin("cell", "lc", "Lc", "every device computes locally"),
+    Builtin("cell", "co", "Co", "every device uploads"),
+    Builtin("cell", "lra", "Lra", "a convex relaxation, rounded"),
+    Builtin("cell", "cd", "Cd", "coordinate descent over the modes"),
+    Builtin("cell", "greedy", "Greedy", "the best prefix of the devices by weight × gain"),
+    Builtin("cell", "partial", "Partial", "devices may both compute and upload"),
+    Builtin("cell", "optimal", "Optimal", "the exact best modes, by branch and bound"),
+)

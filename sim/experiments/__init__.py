@@ -1,0 +1,1 @@
+"""Many runs at once, on local processes or on a Dask cluster: `compare` and `reproduce`."""

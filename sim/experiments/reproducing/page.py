@@ -1,0 +1,121 @@
+"""A study's own files: the budget and the claims as tables, and a page that adds the paper's figures."""
+
+import base64
+import json
+import math
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
+
+from sim import analysis
+from sim.analysis import Section
+from sim.analysis.reading.settings import gather
+from sim.analysis.tables.intervals import Estimate
+from sim.experiments.comparing.ledger import REPORT, Ledger
+from sim.experiments.reproducing.claims import find, shown, undertrained, verdict
+from sim.experiments.reproducing.evidence import Evidence, training_slots
+from sim.experiments.reproducing.study import Claim, Experiment, Study
+from sim.results.folder import staged, write_whole
+from sim.results.result import SUMMARY
+
+_BUDGET = "Training is counted in slots of experience, for each seed. Wall time is summed over the runs, with training."
+_CLAIMS = (
+    "Means over seeds ± the half-width of a 95 % interval; one seed gives none. The ceiling is what the exact "
+    "optimum scores in the same test. Verdicts go by the mean, paired by seed where runs are compared, and say "
+    "“within noise” where its interval reaches the other side. “Less training” marks a learner with less "
+    "experience than the paper's: such a claim is never counted as refuted, only as not shown."
+)
+_HEADINGS = {
+    "figure": "Figure",
+    "claim": "The paper's claim",
+    "test": "Test",
+    "measured_text": "Measured",
+    "beside": "Beside it",
+    "ceiling_text": "Ceiling",
+    "verdict": "Holds here",
+}
+
+
+def write_findings(
+    folder: Path, study: Study, ledgers: Mapping[str, Ledger], quick: bool
+) -> tuple[pd.DataFrame, list[Section]]:
+    """The claims in numbers, and the sections that show the budget and the claims."""
+    budget, rows = [], []
+    for experiment in study.experiments:
+        evidence = Evidence(ledgers[experiment.name])
+        budget.append(_budget(experiment, ledgers[experiment.name], evidence))
+        rows += [_row(claim, experiment, evidence) for claim in experiment.claims]
+    claims = pd.DataFrame(rows)
+    sections = [
+        Section("Budget of a quick study" if quick else "Budget", _BUDGET, pd.DataFrame(budget)),
+        Section("Claims", _CLAIMS, claims.reindex(columns=list(_HEADINGS)).rename(columns=_HEADINGS)),
+    ]
+    claims = claims.drop(columns=["measured_text", "ceiling_text"], errors="ignore")
+    with staged(folder / "claims.csv") as draft:
+        analysis.write_csv(claims, draft)
+    text = [
+        f"## {title}\n\n{sentence}\n\n{analysis.markdown_table(table)}" for title, sentence, table in sections
+    ]
+    write_whole(folder / "claims.md", "\n".join(text).encode())
+    write_whole(folder / REPORT, _page(folder, study, sections).encode())
+    return claims, sections
+
+
+def _row(claim: Claim, experiment: Experiment, evidence: Evidence) -> dict[str, Any]:
+    finding = find(claim, evidence)
+    short = undertrained(finding, experiment.paper_training_slots)
+    return {
+        "experiment": experiment.name,
+        "figure": claim.figure,
+        "claim": claim.says,
+        "test": finding.test,
+        "measured_text": shown(finding.measured, finding.unit),
+        "beside": finding.aside,
+        "ceiling_text": shown(Estimate(finding.ceiling, math.nan), finding.unit),
+        **finding.measured.columns("measured"),
+        "ceiling": finding.ceiling,
+        "less_training": short,
+        "verdict": verdict(finding.slack, finding.strict, short),
+    }
+
+
+def _budget(experiment: Experiment, ledger: Ledger, evidence: Evidence) -> dict[str, str]:
+    planned, training = ledger.plan.runs, []
+    for name, runs in gather(evidence.runs, evidence.controller).items():
+        if seen := [slots for run in runs if (slots := training_slots(run)) is not None]:
+            training.append(f"{name} {min(seen):,}")
+    timings = [json.loads((run.folder / SUMMARY).read_bytes())["timing"] for run in evidence.runs]
+    return {
+        "Experiment": experiment.name,
+        "Runs complete": f"{len(ledger.complete):,} of {len(planned):,}",
+        "Seeds": f"{len({run.seed for run in planned}):,}",
+        "Slots a run": ", ".join(dict.fromkeys(f"{run.blueprint.spec.slots:,}" for run in planned)),
+        "Training here": "; ".join(training) or "none",
+        "The paper's training": f"{experiment.paper_training_slots:,}",
+        "Wall time (s)": f"{sum(timing['wall_s'] + timing['training_s'] for timing in timings):,.0f}",
+    }
+
+
+def _page(folder: Path, study: Study, sections: list[Section]) -> str:
+    def embedded(path: str) -> str:
+        return base64.b64encode((folder / path).read_bytes()).decode() if (folder / path).exists() else ""
+
+    templates = Environment(
+        loader=ChoiceLoader([PackageLoader(__package__ or "", "."), PackageLoader("sim.analysis.pages")]),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+    )
+    budget, claims = sections
+    # Without the signature of analysis, so that its report on this folder does not replace the page.
+    return templates.get_template("study.html").render(
+        signature="uav-mec-sim",
+        title=study.title,
+        study=study,
+        budget=budget,
+        claims=claims,
+        embedded=embedded,
+    )

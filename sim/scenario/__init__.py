@@ -2,5 +2,6 @@
 
 from sim.scenario.files import Source, dump, load, shipped
 from sim.scenario.model import Scenario
+from sim.scenario.overrides import Overrides, override_pairs
 
-__all__ = ["Scenario", "Source", "dump", "load", "shipped"]
+__all__ = ["Overrides", "Scenario", "Source", "dump", "load", "override_pairs", "shipped"]

@@ -66,9 +66,17 @@ class Nodes:
         return sealed(np.array(points, float))
 
     def trace(self, key: str, trace: Trace) -> Floats:
-        self.traces[key] = sealed(
-            read_trace(self.folder / trace.trace, trace, self.slots, self.count, self.noun)
-        )
+        if isinstance(trace.trace, str):
+            rows = read_trace(self.folder / trace.trace, trace, self.slots, self.count, self.noun)
+        elif len(trace.trace) >= self.slots and all(len(row) == self.count for row in trace.trace):
+            rows = np.array(trace.trace[: self.slots])
+        else:
+            raise InputError(
+                f"{key.removesuffix('.trace')} needs a row for each of {self.slots} slots and a column for each "
+                f"of {self.count} {self.noun}s, but has {len(trace.trace)} rows "
+                f"of {' or '.join(map(str, {len(row) for row in trace.trace} or {0})):.40}."
+            )
+        self.traces[key] = sealed(rows)
         return self.traces[key]
 
     def track(self, key: str, file: str, start_m: Floats) -> Floats:

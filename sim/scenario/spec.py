@@ -9,6 +9,7 @@ from sim.scenario.values import (
     AnyCase,
     Interval,
     Metres,
+    OrRows,
     PerNode,
     PerSlot,
     Point,
@@ -176,7 +177,7 @@ class Channel(Table):
     """`rayleigh`, `rician` or `none`; drawn anew each slot. DROO."""
     rician_k: Power = 3.0
     """The direct path's power over the scattered power, as a ratio. Our choice."""
-    gain: Trace | None = None
+    gain: Annotated[Trace, OrRows] | None = None
     """Linear power gains from a trace, in place of path loss and fading."""
     bandwidth_mhz: Annotated[float, Field(ge=1e-6, le=1e5)] = 2.0
     """B. DROO."""

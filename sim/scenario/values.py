@@ -57,18 +57,31 @@ class Uniform(Table):
 
 
 class Trace(Table):
-    trace: str
-    """A CSV, `.npy` or `.mat` table: a row per slot and a column per node."""
+    trace: Annotated[
+        Annotated[str, Tag("<file>")] | Annotated[list[list[float]], Tag("<rows>")],
+        Discriminator(lambda value: "<rows>" if isinstance(value, list) else "<file>"),
+    ]
+    """A CSV, `.npy` or `.mat` table, or its rows: a row per slot and a column per node."""
     variable: str | None = None
     """The table's name in a `.mat` file."""
     header: bool | None = None
     """Whether a CSV's first row of numbers is a header. Asked for where that is unclear."""
 
 
+def _rows_as_trace(value: Any) -> Any:
+    """An array stands for the trace that has its rows. As in a file, a flat one is a single column."""
+    if isinstance(value, list):
+        return {"trace": [row if isinstance(row, list) else [row] for row in value]}
+    return value
+
+
+OrRows = BeforeValidator(_rows_as_trace)
+
+
 def _form(value: Any) -> str:
     """The tag of a value's form. Its angle brackets keep it apart from keys in an error's location."""
     if isinstance(value, Table):
-        value = value.model_dump()
+        value = dict(value)
     if isinstance(value, dict):
         return next((f"<{key}>" for key in ("cycle", "start", "uniform", "trace") if key in value), "<other>")
     return "<list>" if isinstance(value, list) else "<number>"
@@ -91,6 +104,7 @@ PerSlot = Annotated[
     | Annotated[Uniform, Tag("<uniform>")]
     | Annotated[Trace, Tag("<trace>")],
     _one_of('a number, { uniform = [low, high] } or { trace = "file" }'),
+    OrRows,
 ]
 
 

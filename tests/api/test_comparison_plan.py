@@ -10,7 +10,7 @@ from sim.errors import InputError
 from sim.experiments.comparing.plan import make_plan
 from sim.experiments.comparing.variation import read_variations, split_values
 from sim.progress import silent
-from sim.scenario.files import parse_value
+from sim.scenario.overrides import parse_value
 from tests.api.comparison_cases import write_case
 
 

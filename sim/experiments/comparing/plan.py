@@ -24,7 +24,7 @@ from sim.plugins.choice import choose, split_pair
 from sim.progress import Progress
 from sim.scenario import Scenario, Source, limits, load
 from sim.scenario.build import build
-from sim.scenario.files import parse_value
+from sim.scenario.overrides import parse_value
 from sim.scenario.spec import Spec
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from sim.errors import InputError
 from sim.plugins.catalogue import Named, find
-from sim.plugins.sources import OWN_PACKAGES, files_of, is_installed, with_imports
+from sim.plugins.sources import sources_of, with_imports
 from sim.results.folder import write_whole
 
 
@@ -95,10 +95,4 @@ def _kind(thing: Named) -> type:
 
 def _module_sources(name: str) -> tuple[Path, dict[str, bytes]]:
     """Nothing for an installed module, which the workers have too."""
-    top = name.partition(".")[0]
-    file = getattr(sys.modules.get(name), "__file__", None)
-    if not file or top in (*OWN_PACKAGES, "__main__") or is_installed(Path(file)):
-        return Path(), {}
-    path = Path(file).resolve()
-    root = path.parents[name.count(".") + (path.stem == "__init__")]
-    return root, with_imports(root, files_of(root, top))
+    return next(iter(sources_of([name]).items()), (Path(), {}))

@@ -1,5 +1,6 @@
 """How the solvers are compiled: once, for one signature, and kept on disk."""
 
+import re
 import zlib
 from collections.abc import Callable
 from functools import wraps
@@ -11,8 +12,6 @@ from numba import njit, types
 from numba.extending import register_jitable
 from numpy.typing import NDArray
 
-from sim.physics import swarm
-
 Function = TypeVar("Function", bound=Callable[..., Any])
 Indices = NDArray[np.uint32]
 """Unsigned, which spares compiled code a test for a negative index at each use."""
@@ -21,9 +20,6 @@ Indices = NDArray[np.uint32]
 VECTOR = types.Array(types.float64, 1, "C", readonly=True)
 MATRIX = types.Array(types.float64, 2, "C", readonly=True)
 FLOAT, INTEGER = types.float64, types.int64
-
-_FILES = [*sorted(Path(__file__).parent.glob("*.py")), Path(swarm.__file__)]  # constants are compiled in
-_SOURCES = zlib.crc32(b"".join(path.read_bytes() for path in _FILES))
 
 
 def kernel(function: Function) -> Function:
@@ -37,9 +33,9 @@ def entry(*arguments: object) -> Callable[[Function], Function]:
 
     def compile_now(function: Function) -> Function:
         # numba names its cache after the function, and misses edits to kernels in other files.
-        function.__qualname__ += f"_{_SOURCES:x}"
+        function.__qualname__ += f"_{zlib.crc32(_sources(Path(function.__code__.co_filename))):x}"
         try:
-            compiled = njit(arguments, cache=True, error_model="numpy")(function)
+            compiled = _cached(function, arguments)
         except (RuntimeError, OSError):  # neither the install nor the user's cache folder can be written
             compiled = njit(arguments, error_model="numpy")(function)
 
@@ -56,3 +52,30 @@ def entry(*arguments: object) -> Callable[[Function], Function]:
         return cast(Function, call)
 
     return compile_now
+
+
+def _sources(file: Path) -> bytes:
+    """A file, and the solvers and physics that it imports from: their kernels and constants are compiled in."""
+    text = file.read_bytes()
+    imported = re.findall(r"^from sim\.(optimum|physics)\.(\w+) import", text.decode(), re.MULTILINE)
+    return text + b"".join(
+        _sources(Path(__file__).parents[1] / part / f"{name}.py") for part, name in imported
+    )
+
+
+def _cached(function: Callable[..., Any], arguments: tuple[object, ...]) -> Any:
+    """Load or compile `function`. numba would run a damaged cache, so an empty file records its checksum."""
+    compiled: Any = njit(cache=True, error_model="numpy")(function)
+    folder, name = Path(compiled.stats.cache_path), function.__qualname__
+
+    def checksum_file() -> Path:
+        content = b"".join(path.read_bytes() for path in sorted(folder.glob(f"*.{name}-*.nb[ic]")))
+        return folder / f"{name}.{zlib.crc32(content):x}.checksum"
+
+    if not checksum_file().exists():
+        compiled.recompile()  # nothing is compiled yet, so this only empties the cache's index
+    compiled.compile(arguments)
+    compiled.disable_compile()
+    if not compiled.stats.cache_hits:
+        checksum_file().touch()
+    return compiled

@@ -5,10 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sim.arrays import Floats, Ints, sealed
+from sim.arrays import Floats, Ints
 from sim.optimum.candidates import best_flips, best_prefix
 from sim.optimum.compiled import INTEGER, entry, kernel
-from sim.optimum.memo import remembering
 from sim.optimum.mode_bound import OPEN, Tangent, bound_at
 from sim.optimum.ordering import descending
 from sim.optimum.shares import best_time_shares
@@ -28,18 +27,13 @@ class BestModes(NamedTuple):
 
 def best_modes(cell: Cell, node_budget: int = NODE_BUDGET) -> BestModes:
     """Search at most `node_budget` nodes, and always the first, for the modes with the highest rate."""
-    return _best_modes(cell, node_budget)
-
-
-@remembering
-def _best_modes(cell: Cell, node_budget: int) -> BestModes:
     offloaded, rate_bps, bound_bps = _search(*unpacked(cell), node_budget)
     if bound_bps > rate_bps:  # a search cut short should still be no worse than the heuristics
         for start in (offloaded, best_prefix(cell, cell.weight * np.sqrt(cell.snr))):
             polished = best_flips(cell, start)
             if (polished_bps := best_time_shares(cell, polished).rate_bps) > rate_bps * (1 + TIE):
                 offloaded, rate_bps = polished, polished_bps
-    return BestModes(sealed(offloaded), rate_bps, max(rate_bps, bound_bps))
+    return BestModes(offloaded, rate_bps, max(rate_bps, bound_bps))
 
 
 class _Search(NamedTuple):

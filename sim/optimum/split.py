@@ -6,10 +6,9 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from sim.arrays import Floats, sealed
+from sim.arrays import Floats
 from sim.optimum.compiled import MATRIX, VECTOR, entry
 from sim.optimum.convex_split import cheapest_split
-from sim.optimum.memo import remembering
 from sim.physics.swarm import Swarm, flow_bits, route_bits_per_s, uav_energy_j, weighted_energy_j
 
 Objective = Literal["weighted", "total"]
@@ -29,7 +28,7 @@ class BestSplit(NamedTuple):
     """A split, and an energy that no split within the limit goes below."""
 
     split: Floats
-    """(n, n) Read-only; rows sum to 1. For a limit out of reach, the split with the least latency."""
+    """(n, n) Rows sum to 1. For a limit out of reach, the split with the least latency."""
     bound_j: float
     """NaN for a limit out of reach."""
     feasible: bool
@@ -39,18 +38,13 @@ def best_split(
     swarm: Swarm, task_bits: Floats, limit_s: float, objective: Objective = "weighted"
 ) -> BestSplit:
     """Minimise the weighted energy (eq. 13) or the total energy."""
-    task = np.asarray(task_bits, np.float64)
+    task = np.ascontiguousarray(task_bits, np.float64)
     if task.shape != swarm.cpu_j_per_bit.shape:  # compiled code does not check its indices
         raise ValueError(f"task_bits has shape {task.shape}, but the swarm has {len(swarm.in_range)} UAVs.")
-    return _best_split(swarm, task.tobytes(), limit_s, objective)
-
-
-@remembering
-def _best_split(swarm: Swarm, task_bytes: bytes, limit_s: float, objective: Objective) -> BestSplit:
-    task, speed, link = np.frombuffer(task_bytes), route_bits_per_s(swarm), swarm.link_j_per_bit
+    speed, link = route_bits_per_s(swarm), swarm.link_j_per_bit
     if objective == "total":
         split, bound = cheapest_split(speed, task, _LINEAR, link + swarm.cpu_j_per_bit, limit_s, GAP)
-        return BestSplit(sealed(split), bound, not math.isnan(bound))
+        return BestSplit(split, bound, not math.isnan(bound))
 
     def solve(cost: Floats, gap: float) -> tuple[Floats, float]:
         solver = cheapest_split if len(task) < _MANY_UAVS else _renumbered_split
@@ -61,7 +55,7 @@ def _best_split(swarm: Swarm, task_bytes: bytes, limit_s: float, objective: Obje
         wary = solve(task[:, None] * link, ROUGH)[0]  # the link term is not convex, so starts end apart
         descents = [_descend(swarm, task, start, solve) for start in (split, wary)]
         split = min(descents, key=lambda descent: descent[1])[0]
-    return BestSplit(sealed(split), bound / (sum(task.tolist()) or 1.0), not math.isnan(bound))
+    return BestSplit(split, bound / (sum(task.tolist()) or 1.0), not math.isnan(bound))
 
 
 @entry(MATRIX, VECTOR, MATRIX)

@@ -46,6 +46,18 @@ def test_the_users_cache_serves_until_a_kernel_changes(install):
     assert probe(install) == "3.0 compiled"
 
 
+def test_a_damaged_cache_is_compiled_again_and_an_unrelated_edit_is_not(install):
+    probe(install)
+    (index,), (code,) = install.rglob("*.nbi"), install.rglob("*.nbc")
+    index.write_bytes(b"")
+    assert probe(install) == "2.0 compiled"
+    whole = code.read_bytes()
+    code.write_bytes(whole[:200] + bytes(1000) + whole[1200:])  # still a valid pickle
+    assert probe(install) == "2.0 compiled"
+    (install / "sim" / "optimum" / "modes.py").write_text("")
+    assert probe(install) == "2.0 cached"
+
+
 def test_solvers_work_where_no_cache_can_be_written(install):
     (install / "home").touch()
     assert probe(install) == "2.0 compiled"

@@ -61,11 +61,6 @@ def test_a_larger_budget_narrows_the_gap():
     assert bounds[0] > bounds[1] > bounds[2]
 
 
-def test_the_same_cell_is_solved_once():
-    cell = hard_cell(5)
-    assert best_modes(cell) is best_modes(cell, node_budget=2000)
-
-
 @given(any_cells())
 def test_the_best_prefix_is_the_best_of_every_threshold(cell):
     score = np.random.default_rng(0).permutation(len(cell.weight)).astype(float)

@@ -6,7 +6,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import minimize
 
-from sim.arrays import sealed
 from sim.optimum.split import best_split
 from sim.physics.swarm import Swarm, is_late
 from tests.optimum.swarms import cvxpy_energy_j, energy_j, latency_s, least_latency_s, random_swarm
@@ -138,21 +137,6 @@ def test_costly_links_leave_total_energy_exact():
     limit_s = 1.3 * least_latency_s(swarm, task)
     spent_j = energy_j(swarm, task, best_split(swarm, task, limit_s, "total").split, "total")
     assert spent_j == pytest.approx(cvxpy_energy_j(swarm, task, limit_s, "total"), rel=1e-5)
-
-
-def test_the_same_question_about_a_read_only_swarm_is_solved_once():
-    swarm, task = Swarm(*map(sealed, vars(pair([3e-6, 1e-6])).values())), np.array([4e6, 0])
-    first = best_split(swarm, task, 100.0)
-    assert best_split(swarm, task, 100.0, "weighted") is first and not first.split.flags.writeable
-    task *= 2
-    assert best_split(swarm, task, 100.0).bound_j == pytest.approx(6.0)
-
-
-def test_a_swarm_that_was_changed_in_place_is_solved_anew():
-    swarm, task = pair([3e-6, 1e-6]), np.array([4e6, 0])
-    best_split(swarm, task, 100.0)
-    swarm.cpu_j_per_bit[:] *= 2
-    assert best_split(swarm, task, 100.0).bound_j == pytest.approx(6.0)
 
 
 def test_tasks_of_the_wrong_length_are_refused():

@@ -5,7 +5,7 @@ finds nothing in the processor's cache; a district's events use the same few obj
 """
 
 from sim.engine.clock import Alarm, Clock
-from sim.scenario.model import Uavs
+from sim.scenario import Uavs
 
 UAVS_PER_DISTRICT = 16
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from sim.arrays import Floats
-from sim.scenario.model import Paths, Walk
+from sim.scenario import Paths, Walk
 
 
 class PathMotion:

@@ -10,9 +10,8 @@ import numpy as np
 
 from sim.arrays import Ints, sealed
 from sim.engine.graph import within_range
-from sim.scenario import Scenario
-from sim.scenario.model import Event
-from sim.scenario.spec import EventKind, Outages, WeightChanges
+from sim.scenario import Event, EventKind, Scenario
+from sim.scenario.events import OutageKeys, WeightChangeKeys
 
 SNAP_SLOTS = 1e-9
 """An event this near a slot's start happens at that start: 0.3 s is the start of slot 3 of 0.1 s."""
@@ -52,7 +51,7 @@ def _random_sources(scenario: Scenario, episode: int) -> list[Source]:
     if given is None:
         return []
 
-    def outages(name: str, rates: Outages, nodes: Ints, peers: Ints, *kinds: EventKind) -> None:
+    def outages(name: str, rates: OutageKeys, nodes: Ints, peers: Ints, *kinds: EventKind) -> None:
         sources.append(
             _outages(scenario.rng(f"failures of {name}", episode), scenario, rates, nodes, peers, kinds)
         )
@@ -76,7 +75,7 @@ def _random_sources(scenario: Scenario, episode: int) -> list[Source]:
 def _outages(
     rng: np.random.Generator,
     scenario: Scenario,
-    rates: Outages,
+    rates: OutageKeys,
     nodes: Ints,
     peers: Ints,
     kinds: tuple[EventKind, ...],
@@ -100,7 +99,7 @@ def _outages(
 
 
 def _weight_changes(
-    rng: np.random.Generator, scenario: Scenario, changes: WeightChanges, devices: int
+    rng: np.random.Generator, scenario: Scenario, changes: WeightChangeKeys, devices: int
 ) -> Source:
     low, high = changes.uniform
     return lambda start_s: [

@@ -19,8 +19,7 @@ from sim.engine.ledger import Account, Ledger, Uploads
 from sim.engine.motion import PathMotion, WalkMotion
 from sim.engine.swarm import SwarmTier
 from sim.engine.timetable import Timetable
-from sim.scenario import Scenario
-from sim.scenario.model import Event, Paths
+from sim.scenario import Event, Paths, Scenario
 
 Subject = tuple[str, int, int]
 """What an event is about: `uav`, `link` or `device`, then the node and its peer."""

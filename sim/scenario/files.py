@@ -15,8 +15,8 @@ from sim.scenario import limits
 from sim.scenario.build import build
 from sim.scenario.model import Scenario
 from sim.scenario.overrides import Overrides, apply, override_pairs, plain, table_at
-from sim.scenario.tables import checked_file
-from sim.scenario.validation import complete
+from sim.scenario.readers import checked_file
+from sim.scenario.spec import complete
 
 SHIPPED = Path(__file__).parents[2] / "scenarios"
 
@@ -63,7 +63,7 @@ def dump(scenario: Scenario, controllers: Mapping[str, Any]) -> dict[str, bytes]
         holder = table_at(data, tables)
         holder[last] = f"traces/{'.'.join(tables)}.npy"
         holder.pop("variable", None)
-        holder.pop("header", None)
+        holder |= {"header": False} if last == "trace" else {"in_metres": True}  # nothing is left to doubt
         buffer = io.BytesIO()
         np.save(buffer, table)
         files[holder[last]] = buffer.getvalue()

@@ -1,5 +1,7 @@
 """The largest inputs that are accepted. Each is checked before anything of that size is made."""
 
+from sim.errors import InputError
+
 UAVS = 2_000
 LINKS = 500_000
 DEVICES = 100_000
@@ -8,3 +10,8 @@ RUNS = 100_000
 SCENARIO_BYTES = 10 * 2**20
 SCENARIO_VALUES = 250_000
 TRACE_BYTES = 256 * 2**20
+
+
+def check_unpacked(size_bytes: float) -> None:
+    if size_bytes > TRACE_BYTES:
+        raise InputError(f"unpacks to more than the limit of {TRACE_BYTES >> 20} MiB.")

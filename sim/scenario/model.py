@@ -2,117 +2,22 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from zlib import crc32
+from typing import Any
 
 import numpy as np
 
-from sim.arrays import Floats, Ints
-from sim.physics.flight import Rotor
-from sim.scenario.spec import EventKind, RandomEvents, Spec
-
-
-def stream(seed: int, name: str, episode: int = 0) -> np.random.Generator:
-    """The random stream of one purpose. Episode 0 is the run that is judged, and training uses the others."""
-    return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(crc32(name.encode()), episode)))
-
-
-@dataclass(frozen=True, eq=False)
-class Paths:
-    """Timed points, sorted by node and time, between which nodes move in straight lines. Every node has one."""
-
-    node: Ints
-    time_s: Floats
-    point_m: Floats
-    loop: bool
-
-
-@dataclass(frozen=True, eq=False)
-class Walk:
-    """Random-waypoint motion, inside a box or within a radius of each node's start."""
-
-    speed_m_per_s: Floats
-    pause_s: float
-    area_m: Floats
-    """[[x low, x high], [y low, y high]]"""
-    radius_m: float | None
-
-
-@dataclass(frozen=True, eq=False)
-class Uavs:
-    count: int
-    position_m: Floats
-    cpu_bits_per_s: Floats
-    cpu_j_per_bit: Floats
-    wpt_power_w: Floats
-    battery_j: Floats | None
-    motion: Paths | None
-    rotor: Rotor
-
-
-@dataclass(frozen=True, eq=False)
-class Links:
-    """Per-node values are the receiver's. One of `rate_bps` and `power_w` is set."""
-
-    range_m: float
-    carrier_hz: Floats
-    gain: Floats | None
-    rate_bps: Floats | None
-    power_w: Floats | None
-    bandwidth_hz: Floats
-    noise_w_per_hz: Floats
-
-
-@dataclass(frozen=True, eq=False)
-class Tasks:
-    count: int
-    limit_s: float
-    low_bits: float
-    high_bits: float
-    trace_bits: Floats | None
-
-    def draw(self, rng: np.random.Generator, slots: Ints) -> Floats:
-        """(slots, UAVs) The new tasks of these slots."""
-        if self.trace_bits is not None:
-            return self.trace_bits[slots]
-        return rng.uniform(self.low_bits, self.high_bits, (len(slots), self.count))
-
-
-@dataclass(frozen=True, eq=False)
-class Channel:
-    antenna_gain: float
-    carrier_hz: float
-    path_loss_exponent: float
-    rician_k: float | None
-    """0 for Rayleigh fading, and None for none."""
-    gain_trace: Floats | None
-    noise_w: float
-    bps_per_nat: float
-
-
-@dataclass(frozen=True, eq=False)
-class Devices:
-    count: int
-    position_m: Floats
-    range_m: float | None
-    weight: Floats
-    harvest_efficiency: Floats
-    cycles_per_bit: Floats
-    capacitance: Floats
-    motion: Paths | Walk | None
-    channel: Channel
-
-
-@dataclass(frozen=True, eq=False)
-class Event:
-    """Something that happens to a node, to the link between `node` and `peer`, or to the weights."""
-
-    time_s: float
-    kind: EventKind
-    node: int = -1
-    peer: int = -1
-    weight: Floats | None = None
-    at_random: bool = False
+from sim.arrays import Floats
+from sim.scenario.cell import Devices
+from sim.scenario.events import Event, RandomEventKeys
+from sim.scenario.nodes import stream
+from sim.scenario.spec import Spec
+from sim.scenario.swarm import Links, Tasks
+from sim.scenario.uavs import Uavs
+from sim.scenario.values import (
+    Keys,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,6 +31,8 @@ class Scenario:
     """The file in full, in its own units."""
     traces: Mapping[str, Floats]
     """The tables read from other files, by the key that names them and in its units."""
+    arrays: Mapping[str, Floats]
+    """The values of `settings` that are spelled out, by key."""
     seed: int
     slots: int
     slot_s: float
@@ -137,7 +44,12 @@ class Scenario:
     tasks: Tasks
     devices: Devices | None
     events: tuple[Event, ...]
-    random_events: RandomEvents | None
+    random_events: RandomEventKeys | None
+
+    @cached_property
+    def settings(self) -> Any:
+        """The file's keys as read-only attributes, in its units, with per-node values as arrays."""
+        return _spelled_out(self.spec, "", self.arrays)
 
     @property
     def tiers(self) -> tuple[str, ...]:
@@ -156,3 +68,14 @@ class Scenario:
     def __repr__(self) -> str:
         devices = self.devices.count if self.devices else 0
         return f"<Scenario {self.name}: {self.uavs.count} UAVs, {devices} devices, {self.slots} slots>"
+
+
+def _spelled_out(value: Any, key: str, arrays: Mapping[str, Floats]) -> Any:
+    if key in arrays:
+        return arrays[key]
+    if isinstance(value, Keys):
+        inside = {name: _spelled_out(inner, f"{key}.{name}".lstrip("."), arrays) for name, inner in value}
+        return value.model_copy(update=inside)
+    if isinstance(value, list):
+        return tuple(_spelled_out(inner, f"{key}[{index}]", arrays) for index, inner in enumerate(value))
+    return value

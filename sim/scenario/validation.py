@@ -1,14 +1,12 @@
-"""From a file's plain data to a `Spec` with every default filled in, or to a message that names the key."""
+"""From a file's plain data to its declared keys, or to a message that names the wrong key."""
 
 import re
-from math import isqrt
 from typing import Any, TypeVar, get_args
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from sim.errors import InputError, suggestion
-from sim.scenario.spec import ALTERNATIVES, Spec
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -19,49 +17,6 @@ def validated(model: type[Model], data: Any, prefix: str = "") -> Model:
         return model.model_validate(data)
     except ValidationError as error:
         raise InputError("\n".join(_explain(model, fault, prefix) for fault in error.errors()[:5])) from None
-
-
-def complete(data: dict[str, Any]) -> Spec:
-    """Validate a scenario, and fill in the defaults that depend on other keys."""
-    full = validated(Spec, data).model_dump(exclude_none=True)
-    for keys in ALTERNATIVES:
-        given = [key for key in keys if _has(full, key)]
-        if len(given) > 1:
-            raise InputError(f"{given[0]} and {given[1]} exclude each other. Keep one.")
-    swarm, cells = "links" in full, "devices" in full
-    if not swarm and not cells:
-        raise InputError(
-            "there is nothing to simulate. Add [links] for a swarm, [devices] for cells, or both."
-        )
-    for key, needs in (("tasks", "links"), ("channel", "devices")):
-        if key in full and needs not in full:
-            raise InputError(f"[{key}] has no effect without [{needs}]. Add that table, or remove this one.")
-
-    full.setdefault("slot_s", 1.0 if cells else 10.0)
-    uavs = full["uavs"]
-    uavs.setdefault("count", len(uavs.get("positions_m", ())) or 1)
-    if "positions_m" not in uavs:
-        uavs["grid"] = {"rows": isqrt(uavs["count"]), "altitude_m": 2.5 if cells else 100.0} | uavs.get(
-            "grid", {}
-        )
-    if swarm:
-        full["controllers"].setdefault("swarm", "urm")
-        full.setdefault("tasks", {}).setdefault("size_mbit", 0.0 if cells else {"uniform": [10.0, 25.0]})
-        if "power_w" not in full["links"]:
-            full["links"].setdefault("rate_mbps", 10.0)
-    if cells:
-        full["controllers"].setdefault("cell", "greedy")
-        full.setdefault("channel", {})
-        devices = full["devices"]
-        devices.setdefault("count", len(devices.get("positions_m", ())) or 30)
-        if "positions_m" not in devices:
-            devices.setdefault("distance_m", {"uniform": [2.5, 5.2]})
-    return validated(Spec, full)
-
-
-def _has(data: dict[str, Any], key: str) -> bool:
-    table, _, rest = key.partition(".")
-    return table in data and (not rest or _has(data[table], rest))
 
 
 def _explain(model: type[BaseModel], fault: ErrorDetails, prefix: str) -> str:

@@ -1,7 +1,8 @@
 """The forms that a value takes in a scenario file."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Discriminator, Field, Tag
@@ -9,7 +10,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Dis
 from sim.arrays import Floats
 
 
-class Table(BaseModel):
+class Keys(BaseModel):
     """A TOML table with a fixed set of keys."""
 
     model_config = ConfigDict(
@@ -20,6 +21,18 @@ class Table(BaseModel):
         use_attribute_docstrings=True,
         defer_build=True,
     )
+
+
+@dataclass(frozen=True)
+class Section:
+    """The tables of a scenario file that belong together, as those of a tier do."""
+
+    tables: tuple[str, ...]
+    """A scenario has the section if it has the first of these."""
+    alternatives: tuple[tuple[str, ...], ...]
+    """Keys that exclude each other."""
+    fill_defaults: Callable[[dict[str, Any]], None]
+    """Adds the defaults that depend on other keys to the whole file's data."""
 
 
 @dataclass(frozen=True)
@@ -41,31 +54,43 @@ AnyCase = BeforeValidator(lambda v: v.strip().lower() if isinstance(v, str) else
 Metres = Annotated[float, Field(ge=-1e8, le=1e8)]
 Point = Annotated[list[Metres], Field(min_length=3, max_length=3)]
 Interval = Annotated[list[float], Field(min_length=2, max_length=2), AfterValidator(_ascending)]
+Span = Annotated[list[Metres], Field(min_length=2, max_length=2), AfterValidator(_ascending)]
+Area = Annotated[list[Span], Field(min_length=2, max_length=2)]
+AtRandom = Annotated[Literal["random"], AnyCase]
+Seconds = Annotated[float, Field(gt=0, le=1e12)]
+Length = Annotated[float, Field(ge=0, le=1e8)]
+Positive = Annotated[float, Field(ge=1e-6, le=1e6)]
+Power = Annotated[float, Field(ge=0, le=1e6)]
+
+MEGA, GIGA = 1e6, 1e9
+PHYSICAL = Within(1e-6, 1e6)
+CAPACITANCE = Within(1e-40, 1e-10)
+WEIGHT = Within(0, 1e15)
 
 
-class Cycle(Table):
+class Cycle(Keys):
     cycle: Annotated[list[float], Field(min_length=1)]
 
 
-class Ramp(Table):
+class Ramp(Keys):
     start: float
     step: float
 
 
-class Uniform(Table):
+class Uniform(Keys):
     uniform: Interval
 
 
-class Trace(Table):
+class Trace(Keys):
     trace: Annotated[
         Annotated[str, Tag("<file>")] | Annotated[list[list[float]], Tag("<rows>")],
         Discriminator(lambda value: "<rows>" if isinstance(value, list) else "<file>"),
     ]
-    """A CSV, `.npy` or `.mat` table, or its rows: a row per slot and a column per node."""
+    """A file, or a list of rows: a row per slot and a column per node."""
     variable: str | None = None
-    """The table's name in a `.mat` file."""
+    """The table's name in a `.mat` file, or the sheet's in a workbook. Default: the first sheet."""
     header: bool | None = None
-    """Whether a CSV's first row of numbers is a header. Asked for where that is unclear."""
+    """Whether the first row of numbers is a header. `false` also lets a first column that rises be a node's."""
 
 
 def _rows_as_trace(value: Any) -> Any:
@@ -80,7 +105,7 @@ OrRows = BeforeValidator(_rows_as_trace)
 
 def _form(value: Any) -> str:
     """The tag of a value's form. Its angle brackets keep it apart from keys in an error's location."""
-    if isinstance(value, Table):
+    if isinstance(value, Keys):
         value = dict(value)
     if isinstance(value, dict):
         return next((f"<{key}>" for key in ("cycle", "start", "uniform", "trace") if key in value), "<other>")

@@ -11,7 +11,7 @@ from sim.experiments.comparing.plan import Plan, make_plan
 from sim.progress import Progress
 from sim.scenario.files import SHIPPED, read_toml
 from sim.scenario.validation import validated
-from sim.scenario.values import Table
+from sim.scenario.values import Keys
 
 Word = Annotated[str, Field(pattern=r"^[a-z0-9_][a-z0-9_~-]{0,99}$")]
 Count = Annotated[int, Field(ge=1)]
@@ -26,7 +26,7 @@ _KEYS = {
 """For each kind of claim, the keys that it needs, and those that it may have."""
 
 
-class Claim(Table):
+class Claim(Keys):
     figure: str = ""
     says: str
     kind: Literal["level", "saving", "gain", "highest", "lowest"]
@@ -62,19 +62,19 @@ class Claim(Table):
         return all(value == self.at for value in values.values())
 
 
-class Figure(Table):
+class Figure(Keys):
     file: Word
     """Its name in the experiment's own report."""
     caption: str
 
 
-class Quick(Table):
+class Quick(Keys):
     seeds: Count = 1
     set: list[str] = Field(default_factory=list)
     """Applied after the experiment's own."""
 
 
-class Experiment(Table):
+class Experiment(Keys):
     name: Word
     """Of its folder."""
     title: str
@@ -90,7 +90,7 @@ class Experiment(Table):
     claims: list[Claim] = Field(default_factory=list)
 
 
-class Study(Table):
+class Study(Keys):
     title: str
     introduction: str = ""
     experiments: Annotated[list[Experiment], Field(min_length=1)]

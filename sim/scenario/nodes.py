@@ -1,0 +1,110 @@
+"""Turns single keys of a validated file into arrays, with the checks that need more than the key itself."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import get_args
+from zlib import crc32
+
+import numpy as np
+
+from sim.arrays import Floats, sealed
+from sim.errors import InputError
+from sim.scenario.readers import read_trace
+from sim.scenario.values import (
+    Keys,
+    Trace,
+    Within,
+    expand,
+)
+
+
+def stream(seed: int, name: str, episode: int = 0) -> np.random.Generator:
+    """The random stream of one purpose. Episode 0 is the run that is judged, and training uses the others."""
+    return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(crc32(name.encode()), episode)))
+
+
+def check_range(key: str, values: Floats, within: Within) -> None:
+    outside = (values < within.low) | (values > within.high)
+    if outside.any():
+        raise InputError(
+            f"{key} gives {values[outside][0]:g}, but should be from {within.low:g} to {within.high:g}."
+        )
+
+
+@dataclass(frozen=True)
+class Nodes:
+    """One kind of node, with what its keys need to know of the scenario."""
+
+    noun: str
+    count: int
+    seed: int
+    slots: int
+    slot_s: float
+    area_m: list[list[float]] | None
+    folder: Path
+    traces: dict[str, Floats] = field(default_factory=dict)
+    """Every trace and track read so far, by its key."""
+    arrays: dict[str, Floats] = field(default_factory=dict)
+    """Every value spelled out so far, by its key and in its unit."""
+
+    @property
+    def table(self) -> str:
+        return f"{self.noun.lower()}s"
+
+    def check_length(self, key: str, length: int) -> None:
+        if length != self.count:
+            raise InputError(
+                f"{key} has {length} values, but {self.table}.count is {self.count}. Give one per {self.noun}"
+                + ("." if key.endswith(("positions_m", "waypoints_m")) else ", or a single number.")
+            )
+
+    def check_index(self, key: str, index: int) -> int:
+        if index >= self.count:
+            raise InputError(f"{key} names {self.noun} {index}, but they are numbered 0 to {self.count - 1}.")
+        return index
+
+    def values(self, keys: Keys, key: str, unit: float = 1.0) -> Floats:
+        """The per-node value whose last part of `key` is in `keys`, times `unit`."""
+        name = key.rpartition(".")[2]
+        value, declared = getattr(keys, name), type(keys).model_fields[name]
+        marks = declared.metadata or get_args(get_args(declared.annotation)[0])  # inside `… | None`
+        within = next(mark for mark in marks if isinstance(mark, Within))
+        check_range(key, np.array(getattr(value, "uniform", [])), within)
+        values = expand(value, self.count, stream(self.seed, key))
+        self.check_length(key, len(values))
+        check_range(key, values, within)
+        self.arrays[key] = sealed(values)
+        return sealed(values * unit)
+
+    def place(self, points_m: Floats | list[list[float]]) -> Floats:
+        """(count, 3) These points, noted as the nodes' positions."""
+        key = f"{self.table}.positions_m"
+        self.check_length(key, len(points_m))
+        self.arrays[key] = sealed(np.array(points_m, float))
+        return self.arrays[key]
+
+    def scatter(self, altitude_m: Floats) -> Floats:
+        """(count, 3) Points drawn evenly over the scenario's area. Adding nodes leaves the others in place."""
+        key = f"{self.table}.positions"
+        if self.area_m is None:
+            raise InputError(
+                f'{key} is "random", but there is no area to draw from. '
+                "Add area_m = [[x low, x high], [y low, y high]] above the first table."
+            )
+        low, high = np.transpose(self.area_m)
+        return np.column_stack([stream(self.seed, key).uniform(low, high, (self.count, 2)), altitude_m])
+
+    def trace(self, key: str, trace: Trace) -> Floats:
+        """(slots, count) The trace that is the value of `key`."""
+        if isinstance(trace.trace, str):
+            rows = read_trace(self.folder / trace.trace, trace, self.slots, self.count, self.noun)
+        elif len(trace.trace) >= self.slots and all(len(row) == self.count for row in trace.trace):
+            rows = np.array(trace.trace[: self.slots])
+        else:
+            widths = " or ".join(map(str, {len(row) for row in trace.trace} or {0}))
+            raise InputError(
+                f"{key} needs a row for each of {self.slots} slots and a column for each of {self.count} "
+                f"{self.noun}s, but has {len(trace.trace)} rows of {widths:.40}."
+            )
+        self.arrays[key] = self.traces[f"{key}.trace"] = sealed(rows)
+        return self.arrays[key]

@@ -1,0 +1,99 @@
+"""From a file to a `Sheet`, by its suffix."""
+
+import os
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sim.errors import InputError, suggestion
+from sim.scenario import limits
+from sim.scenario.readers.delimited import read_delimited
+from sim.scenario.readers.sheet import Sheet
+
+
+def checked_file(path: Path, most_bytes: int) -> Path:
+    if not os.path.isfile(path):  # noqa: PTH113, as Path.is_file raises on a name that is too long
+        raise InputError(
+            f"there is no file {path}. Paths start beside the scenario file or, for --set, here."
+        )
+    if path.stat().st_size > most_bytes:
+        raise InputError(f"{path.name} is larger than the limit of {most_bytes >> 20} MiB.")
+    return path
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Put the file's name before whatever goes wrong with it."""
+    checked_file(path, limits.TRACE_BYTES)
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{path.name} {error}") from None
+    except Exception as error:  # each library has many ways of saying that a file is damaged
+        raise InputError(f"{path.name} cannot be read: {str(error).strip().rstrip('.')}.") from None
+
+
+def read_sheet(path: Path, variable: str | None = None, header: bool | None = None) -> Sheet:
+    match path.suffix.lower():
+        case ".npy":
+            return _from_array(np.lib.format.open_memmap(path, mode="r"))
+        case ".mat":
+            return _from_array(_read_mat(path, variable))
+        case ".xlsx":
+            return read_delimited(_workbook_text(path, variable), header)
+        case _:
+            return read_delimited(_text(path), header)
+
+
+def _text(path: Path) -> str:
+    from charset_normalizer import from_path
+
+    # Latin-1 stands for every code page: they all write digits and separators alike.
+    text = str(from_path(path, cp_isolation=["utf_8", "utf_16", "latin_1"], threshold=np.inf).best())
+    if "\0" in text:
+        raise InputError("is not text. Save it as CSV, .xlsx, .npy or .mat.")
+    return text
+
+
+def _workbook_text(path: Path, name: str | None) -> str:
+    import pandas as pd
+
+    with zipfile.ZipFile(path) as workbook:
+        limits.check_unpacked(sum(part.file_size for part in workbook.infolist()))
+    return pd.read_excel(path, name or 0, header=None, dtype=object).to_csv(
+        sep="\t", header=False, index=False
+    )
+
+
+def _read_mat(path: Path, variable: str | None) -> Any:
+    from scipy.io import loadmat, whosmat
+
+    try:
+        shapes = {name: shape for name, shape, _ in whosmat(path)}
+    except NotImplementedError:
+        raise InputError(
+            "is a MATLAB v7.3 (HDF5) file. Save it again with save(file, '-v7'), or as CSV."
+        ) from None
+    found = [name for name in shapes if variable is None or name.lower() == variable.lower()]
+    if variable in shapes:
+        found = [variable]
+    if len(found) != 1:
+        fault = 'needs variable = "name"' if variable is None else f"has no variable {variable}"
+        raise InputError(f"{fault}. {suggestion(variable or '', shapes)}")
+    limits.check_unpacked(8 * np.prod(shapes[found[0]], dtype=float))
+    return loadmat(path, variable_names=found)[found[0]]
+
+
+def _from_array(array: Any) -> Sheet:
+    if array.dtype.kind not in "iuf" or array.ndim not in (1, 2) or not array.size:
+        raise InputError(f"holds {array.dtype} values of shape {array.shape}, not a table of real numbers.")
+    values = np.array(array, float).reshape(len(array), -1)
+    return Sheet(
+        values,
+        [""] * values.shape[1],
+        lambda row, column: f"{values[row, column]} in row {row}, column {column} (counting from 0)",
+    )

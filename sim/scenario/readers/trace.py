@@ -1,0 +1,118 @@
+"""A trace: a row per slot and a column per node."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+
+from sim.arrays import Floats
+from sim.errors import InputError
+from sim.scenario.readers.formats import read_sheet, reading
+from sim.scenario.values import Trace
+
+ROW_LABEL = re.compile(
+    r"#|\W*(no|id|row|index|idx|unnamed.*|slots?|frames?|steps?|episodes?|rounds?|samples?|t|time\w*)([\W_].*)?"
+)
+NOTE = re.compile(r"(notes?|comments?|remarks?|labels?)\W*")
+TASK_FIELD = re.compile(
+    r"arriv|release|deadline|ddl|cycles|priority|job|^(task|uav|device|node|user)[\W_]*(id)?$"
+)
+WRONG_UNIT = re.compile(r"(?<![a-z])([kg]?bits?|[kmg]?bytes?|[kmg]b|[kg]?bps|dbm?)(?![a-z])")
+NUMBERED = re.compile(r"\D*(\d+)\D*")
+
+
+def read_trace(path: Path, trace: Trace, slots: int, count: int, noun: str) -> Floats:
+    """(slots, count) The first rows of a trace."""
+    with reading(path):
+        sheet = read_sheet(path, trace.variable, trace.header)
+        if sheet.may_be_one_column and count == 1:
+            raise InputError(
+                "may be two columns, or one with decimal commas. Write decimal points, or name both columns."
+            )
+        numeric = np.any(np.isfinite(sheet.values), axis=0)
+        columns = [at for at, name in enumerate(sheet.names) if numeric[at] and not NOTE.fullmatch(name)]
+        values, names = sheet.numbers(columns), [sheet.names[at] for at in columns]
+        _check_names(names, noun)
+        if len(columns) not in (count, count + 1) and len(values) in (count, count + 1):
+            raise InputError(
+                f"has {len(values)} rows and {len(columns)} columns of numbers, but there are {count} {noun}s. "
+                f"If it is transposed, save it with a row per slot and a column per {noun}."
+            )
+        values, names = _without_slot_columns(values, names, count)
+        if len(names) != count:
+            skipped = [f" It has {sheet.describe(0, at)}." for at in np.flatnonzero(~numeric)[:1]]
+            raise InputError(
+                f"has {len(names)} columns of values, but there are {count} {noun}s. Give one for each."
+                + "".join(skipped)
+            )
+        if trace.header is not False and _first_is_a_clock(values, names):
+            raise InputError(
+                f"counts its rows or tells their time in its first column, which leaves {count - 1} columns for "
+                f"{count} {noun}s. Add the missing column, and name the first one slot. If that one is a {noun}'s, "
+                "add header = false beside trace."
+            )
+        if sheet.may_start_with_header and len(values) > slots:
+            raise InputError(
+                "starts with a row that counts its columns, which may be a header or the first slot. "
+                "Add header = true or header = false beside trace."
+            )
+        if len(values) < slots:
+            raise InputError(f"has {len(values)} rows, but slots is {slots}. Lower slots, or add rows.")
+        return values[:slots, _node_order(names, noun)]
+
+
+def _check_names(names: list[str], noun: str) -> None:
+    if _stem(names[1:]) in ("slot#", "frame#", "step#"):
+        raise InputError(f"has a column for each slot: it is transposed. Give one for each {noun}.")
+    for name in names:
+        if TASK_FIELD.search(name) and not _stem([name]) and len(set(names)) > 1:
+            raise InputError(
+                f"has the column {name!r}, so it seems to be a list of tasks. A trace has a row per slot and a "
+                f"column per {noun}: add up the list by slot and {noun}, and save that table."
+            )
+        if WRONG_UNIT.search(name):
+            raise InputError(
+                f"has the column {name!r}, but tasks are in Mbit and gains are power ratios, not dB. "
+                "Convert the values, and rename the columns."
+            )
+
+
+def _without_slot_columns(values: Floats, names: list[str], count: int) -> tuple[Floats, list[str]]:
+    """A column of slots, times or row numbers is known by its name, or by being one too many and counting."""
+    labels = [
+        at for at, name in enumerate(names) if ROW_LABEL.fullmatch(name) and not re.search(r"[a-z]_?\d", name)
+    ]
+    counts = values[0, 0] in (0, 1) and (np.diff(values[:, 0]) == 1).all()
+    if len(names) - len(labels) > count and (counts or _first_is_a_clock(values, names)):
+        labels.append(0)
+    if not all(_rises_evenly(values[:, at]) for at in labels):
+        raise InputError("has gaps, repeats or disorder in its slot column. Give every slot in turn.")
+    return np.delete(values, labels, axis=1), [name for at, name in enumerate(names) if at not in labels]
+
+
+def _first_is_a_clock(values: Floats, names: list[str]) -> bool:
+    """Whether the first column rises as no node's would by chance. The odder its name, the fewer rows show that."""
+    rises = np.all(np.diff(values, axis=0) > 0, axis=0)
+    if _stem(names[:1]) or not rises[0] or len(values) < 2:
+        return False
+    even = bool(names[0]) and len(values) >= 3 and _rises_evenly(values[:, 0])
+    return bool(_stem(names[1:])) or (not rises.all() and (even or len(values) >= 8))
+
+
+def _rises_evenly(column: Floats) -> bool:
+    steps = np.diff(column)
+    return bool((steps > 0).all() and np.allclose(steps, steps[:1]))
+
+
+def _stem(names: list[str]) -> str:
+    """What names such as `uav_0` and `UAV 1` share, which is `uav#`. It is empty unless they are numbered alike."""
+    stems = {re.sub(r"[\W\d_]", "", name) + "#" if NUMBERED.fullmatch(name) else "" for name in names}
+    return stems.pop() if len(stems) == 1 else ""
+
+
+def _node_order(names: list[str], noun: str) -> list[int]:
+    """The columns in the order of the numbers in their names, if they are numbered alike."""
+    numbers = [int(NUMBERED.sub(r"\1", name)) for name in names] if _stem(names) else range(len(names))
+    if len(set(numbers)) < len(names):
+        raise InputError(f"has two columns for one {noun}. Its columns are: {', '.join(names):.200}.")
+    return sorted(range(len(names)), key=lambda at: numbers[at])

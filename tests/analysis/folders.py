@@ -10,6 +10,22 @@ LIMIT_S = 1.0
 HOSTILE = r"=1+1 <script>alert(1)</script> $\frac{a$ [bold]*b*|c_d & 5% #{~^}"
 
 
+def define(title, unit, group, scale=1, better="lower", **more):
+    return {"title": title, "unit": unit, "scale": scale, "better": better, "group": group, **more}
+
+
+DEFINITIONS = {
+    "energy_weighted_j": define("Weighted energy", "J/slot", "Energy", beside=["violation_rate"]),
+    "energy_total_j": define("Energy spent", "J/slot", "Energy", beside=["violation_rate"]),
+    "violation_rate": define("Violations", "% of slots", "Energy", 100, maximum=1),
+    "latency_s": define("Latency", "s", "Latency", beside=["lost_share"], caveat="Of completed bits."),
+    "lost_share": define("Lost bits", "%", "Latency", 100, maximum=1),
+    "link_energy_share": define("Energy on links", "%", None, 100, None),
+    "completed_bps": define("Completed", "Mbit/s", "Work", 1e-6, "higher"),
+    "uav_down_s": define("Down", "s", "Work"),
+}
+
+
 def write_table(folder, frame, part_slots=None):
     folder.mkdir(parents=True, exist_ok=True)
     parts = frame.groupby(frame["slot"] // part_slots) if part_slots else [(0, frame)]
@@ -30,6 +46,9 @@ def write_swarm(
     settings=None,
     scenario="pair",
     part_slots=None,
+    task_bits=4e6,
+    wpt_j=None,
+    metrics=None,
 ):
     """UAV 0 sends 1 of its 4 Mbit to UAV 1, which has no task. Together they spend twice `energy`."""
     energy = np.asarray(energy, dtype=float)
@@ -42,7 +61,7 @@ def write_swarm(
 
     tables = {
         "slots": {
-            **{"slot": slot, "task_bits": 4e6, "lost_bits": 0.0, "latency_s": latency},
+            **{"slot": slot, "task_bits": task_bits, "lost_bits": 0.0, "latency_s": latency},
             **{"energy_weighted_j": energy, "energy_total_j": 2 * energy, "violated": latency > LIMIT_S},
         },
         "uavs": {
@@ -58,15 +77,21 @@ def write_swarm(
         "positions": {"slot": 0, "kind": "uav", "node": [0, 1], "x_m": [0.0, 100.0], "y_m": 0.0, "z_m": 50.0},
         "edges": {"slot": 0, "source": [0, 1], "target": [1, 0], "up": True},
     }
+    if wpt_j is not None:
+        tables["slots"]["energy_wpt_j"] = wpt_j
     for name, columns in tables.items():
         write_table(folder / name, pd.DataFrame(columns), part_slots)
     measured = pd.DataFrame(tables["slots"])[warmup:].mean()
-    metrics = {name: measured[name] for name in ("energy_weighted_j", "energy_total_j", "latency_s")}
+    found = dict(measured.filter(regex="^energy|latency_s"))
+    found |= {"violation_rate": measured["violated"], "lost_share": 0.0}
+    found["completed_bps"] = measured["task_bits"] / 10
+    found["joules_per_bit"] = (measured["energy_total_j"] + (wpt_j or 0)) / (measured["task_bits"] or np.nan)
     record = {
-        **{"format": 1, "status": status, "scenario": scenario, "seed": seed, "queueing": "fifo"},
+        **{"format": 2, "status": status, "scenario": scenario, "seed": seed, "queueing": "fifo"},
         **{"slots": planned or len(slot), "slot_s": 10.0, "warmup_slots": warmup, "latency_limit_s": LIMIT_S},
         **{"controllers": {"swarm": label}, "label": label},
-        "metrics": {**metrics, "violation_rate": measured["violated"], "lost_share": 0.0},
+        "metrics": found | (metrics or {}),
+        "definitions": DEFINITIONS,
     }
     (folder / "summary.json").write_text(json.dumps(record), encoding="utf-8")
     (folder / "scenario.toml").write_text(tomli_w.dumps({"seed": seed, **(settings or {})}), encoding="utf-8")

@@ -73,8 +73,8 @@ def test_help_waits_for_no_heavy_library():
 
 def test_a_console_without_unicode_gets_the_summary_too(tmp_path):
     for seed in (1, 2):
-        write_swarm(tmp_path / str(seed), "λ", seed=seed)
+        write_swarm(tmp_path / str(seed), "λ", seed=seed, energy=[seed])
     printed = python(
         "-m", "analysis", "summary", tmp_path, "--baseline", "λ", PYTHONIOENCODING="ascii"
     ).stdout
-    assert b"25 +/- 0" in printed
+    assert b"1.5 +/- 6.4" in printed

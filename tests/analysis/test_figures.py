@@ -10,7 +10,7 @@ from matplotlib.text import Text
 
 import analysis
 from sim.analysis.figures.catalogue import catalogue
-from sim.analysis.figures.style import assign_looks, plain
+from sim.analysis.figures.style import assign_styles, plain
 from tests.analysis.folders import write_swarm, write_table
 
 
@@ -86,7 +86,7 @@ def test_the_users_settings_do_not_hand_names_to_latex(pair):
 
 @given(st.lists(st.sampled_from(["urm", "lra", "drcom", "maddpg"]) | st.text(), max_size=60))
 def test_no_two_controllers_look_alike(labels):
-    looks = assign_looks((str(place), label) for place, label in enumerate(labels))
+    looks = assign_styles((str(place), label) for place, label in enumerate(labels))
     assert len(set(looks.values())) == len(labels)
     assert len({look.colour for look in looks.values()}) == min(len(labels), 11)
 

@@ -12,7 +12,7 @@ from sim.analysis.reading.table import Table
 from tests.analysis.folders import edit_summary, write_plan, write_swarm, write_table
 
 DAMAGE = {
-    "newer than 1": lambda run: edit_summary(run, format=2, status=["unknown"]),
+    "newer than 2": lambda run: edit_summary(run, format=3, status=["unknown"]),
     "not JSON": lambda run: (run / "summary.json").write_text("{"),
     "states no format": lambda run: (run / "summary.json").write_text("[]"),
     "cannot be read": lambda run: (run / "summary.json").unlink(),
@@ -32,7 +32,7 @@ def test_a_damaged_result_is_refused_by_name_and_left_out_among_others(tmp_path,
     with pytest.raises(analysis.AnalysisError, match=f"spoilt.*{cause}"):
         analysis.load(tmp_path / "spoilt")
     runs = analysis.load(tmp_path)
-    assert [run.record.label for run in runs] == ["lc"]
+    assert [run.summary.label for run in runs] == ["lc"]
     assert cause in runs.notes[0]
 
 
@@ -79,9 +79,8 @@ def test_an_option_parts_only_its_own_controller(tmp_path):
     for label in ("ppo", "urm"):
         for rate in (0.1, 0.01):
             plan.append((f"{label}{rate}", label, 1, {"controllers.ppo.rate": rate}))
-            write_swarm(
-                tmp_path / f"runs/{label}{rate}", label, settings={"controllers": {"ppo": {"rate": rate}}}
-            )
+            settings, energy = {"controllers": {"ppo": {"rate": rate}}}, [rate if label == "ppo" else 1]
+            write_swarm(tmp_path / f"runs/{label}{rate}", label, settings=settings, energy=energy)
     write_plan(tmp_path, plan)
     runs = analysis.load(tmp_path)
     table = analysis.summary(runs, "urm")
@@ -115,7 +114,7 @@ def changes(tmp_path_factory):
         patch.setattr(
             "sim.analysis.reading.table.BLOCK_ROWS", 11
         )  # so that blocks, parts and slots all straddle
-        yield rows, Table(folder)
+        yield rows, Table(folder.glob("*"))
 
 
 @given(slots=st.builds(range, st.integers(0, 45), st.integers(0, 45), st.integers(1, 9)))

@@ -49,9 +49,9 @@ def test_energy_by_cause_adds_up_to_the_runs_metrics(changing, figures):
     assert drawn == pytest.approx(row[["energy_total_j", "energy_wpt_j", "energy_flight_j"]].sum())
 
 
-def test_a_swarm_without_tasks_is_not_called_late(changing):
+def test_a_swarm_without_tasks_has_no_common_slots(changing):
     assert not pd.read_parquet(changing / "lc/slots")["task_bits"].any()
-    assert analysis.common_slots(analysis.load(changing)).set_index("name").loc["lc+lc", "included"]
+    assert analysis.common_slots(analysis.load(changing))["common_slots"].tolist() == [0, 0]
 
 
 def test_the_queueing_mode_can_be_varied(tmp_path):

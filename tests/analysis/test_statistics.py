@@ -98,7 +98,7 @@ def test_a_controller_that_is_nearly_always_late_does_not_empty_the_common_slots
     table = analysis.common_slots(runs).set_index("controller")
     assert table["included"].to_dict() == {"urm": True, "lc": False}
     assert table.loc["urm", ["common_slots", "energy_weighted_j"]].tolist() == [40, 19.5]
-    assert "nearly always late: lc." in summary_sections(runs)[-1].sentence
+    assert "nearly always late or without work: lc." in summary_sections(runs)[-1].sentence
 
 
 def test_common_slots_are_none_when_all_are_always_late(tmp_path):

@@ -148,7 +148,7 @@ def test_resuming_redoes_lost_and_damaged_runs_alone(finished, copied):
         ({}, ("tasks.csv", "1.5,2.5,3.5,4.5\n" * 20), "settings or traces are not the same"),
         ({}, ("beside.py", "KEPT = 0.4"), "the code of Mine has changed"),
         ({}, ("out/comparison.json", "{"), "comparison.json is damaged"),
-        ({}, ("out/comparison.json", '{"format": 2}'), "newer than 1"),
+        ({}, ("out/comparison.json", '{"format": 99}'), "newer than"),
     ],
 )
 def test_another_comparisons_folder_is_refused_and_left_alone(copied, arguments, edit, message):

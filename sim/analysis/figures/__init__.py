@@ -1,1 +1,1 @@
-"""The figures. A drawing function returns a `Plate`, or `None` where it does not apply."""
+"""The figures. A drawing function returns a `CaptionedFigure`, or `None` where it does not apply."""

@@ -13,9 +13,9 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from numpy.typing import NDArray
 
-from sim.analysis.figures.style import ACTIVITY_COLOURS, INK, Look, plain
+from sim.analysis.figures.style import ACTIVITY_COLOURS, INK, Style, plain
+from sim.analysis.reading.definitions import Definition
 from sim.analysis.reading.groups import Group
-from sim.analysis.tables.quantities import Quantity
 
 WIDTH_IN = 7.0  # both columns of a journal's page
 LINE_IN = 0.15
@@ -24,29 +24,29 @@ _MOST_PANELS = 12
 _LOG_SPAN = 30
 
 Floats = NDArray[np.float64]
-Entries = list[tuple[Artist, str]]
+LegendItems = list[tuple[Artist, str]]
 
 
-class Plate(NamedTuple):
+class CaptionedFigure(NamedTuple):
     figure: Figure
     caption: str
 
 
 @dataclass(frozen=True)
-class World:
-    """The controllers that met one world, and the looks that they keep throughout the report."""
+class StyledGroups:
+    """The controllers that met one world, and the styles that they keep throughout the report."""
 
     groups: Sequence[Group]
-    looks: Mapping[str, Look]
+    styles: Mapping[str, Style]
 
-    def look(self, group: Group) -> Look:
-        return self.looks[group.variant]
+    def style(self, group: Group) -> Style:
+        return self.styles[group.variant]
 
     def having(self, table: str, column: str) -> list[Group]:
         return [group for group in self.groups if column in group.first.tables[table]]
 
-    def entries(self, groups: Sequence[Group]) -> Entries:
-        return [(Line2D([], [], **self.look(group).line), group.name) for group in groups]
+    def legend_items(self, groups: Sequence[Group]) -> LegendItems:
+        return [(Line2D([], [], **self.style(group).line), group.name) for group in groups]
 
 
 def panels(
@@ -83,24 +83,24 @@ def name_panels(axes: Sequence[Axes], groups: Sequence[Group]) -> None:
     _heighten(figure, LINE_IN * sum(max(title.count("\n") for title in row) for row in rows))
 
 
-def legend(figure: Figure, entries: Entries) -> None:
+def legend(figure: Figure, items: LegendItems) -> None:
     """A legend under the panels, where it can hide nothing. The figure grows to hold it."""
-    labels = [plain(label, 52) for _, label in entries]
+    labels = [plain(label, 52) for _, label in items]
     longest = max(len(line) for label in labels for line in label.splitlines())
     rows = math.ceil(len(labels) / max(1, _LEGEND_CHARACTERS // (longest + 8)))
     if sum(len(label) + 8 for label in labels) <= _LEGEND_CHARACTERS:
         rows = 1
     columns = math.ceil(len(labels) / rows)
-    figure.legend([handle for handle, _ in entries], labels, loc="outside lower center", ncols=columns)
+    figure.legend([handle for handle, _ in items], labels, loc="outside lower center", ncols=columns)
     _heighten(figure, rows * (0.03 + LINE_IN * max(label.count("\n") + 1 for label in labels)))
 
 
-def activity_entries(activities: Sequence[str]) -> Entries:
+def activity_items(activities: Sequence[str]) -> LegendItems:
     return [(Patch(color=ACTIVITY_COLOURS[name]), name) for name in activities]
 
 
-def mark(axes: Axes, label: str, *, x: float | None = None, y: float | None = None) -> Entries:
-    """A dotted line across the panel, such as a limit, and its entry for the legend."""
+def mark(axes: Axes, label: str, *, x: float | None = None, y: float | None = None) -> LegendItems:
+    """A dotted line across the panel, such as a limit, and its item for the legend."""
     line = axes.axvline(x) if x is not None else axes.axhline(y or 0)
     line.set(color=INK, linestyle=":", linewidth=1)
     return [(line, label)]
@@ -112,9 +112,12 @@ def staggered(points: int, place: int, curves: int) -> tuple[int, int]:
     return every * place // curves, every
 
 
-def whiskers(means: Floats, cis: Floats, quantity: Quantity) -> Floats:
+def whiskers(means: Floats, cis: Floats, definition: Definition) -> Floats:
     """How far each interval reaches down and up, as shown: never to a value that cannot be."""
-    return np.abs(np.clip([means - cis, means + cis], *quantity.bounds) - means)
+    lowest = np.where(means < 0, -np.inf, 0)
+    highest = np.inf if definition.maximum is None else definition.maximum * definition.scale
+    ends: Floats = np.clip([means - cis, means + cis], lowest, highest)
+    return np.abs(ends - means)
 
 
 def scale_for(low: float, high: float) -> Literal["log", "linear"]:

@@ -10,17 +10,18 @@ from typing import NamedTuple, TypeVar
 from matplotlib.figure import Figure
 
 from sim.analysis.figures import bars, curves, latency, learning, network, sweeps, timeline, uavs
-from sim.analysis.figures.canvas import Plate, World
-from sim.analysis.figures.style import assign_looks, house_style
+from sim.analysis.figures.canvas import CaptionedFigure, StyledGroups
+from sim.analysis.figures.style import assign_styles, house_style
 from sim.analysis.reading.groups import Runs
 from sim.analysis.reading.settings import gather
+from sim.analysis.reading.sweeps import find_sweeps
 
 Item = TypeVar("Item")
 
 _MOST_WORLDS = 3
-_FIGURES: dict[str, tuple[str, Callable[[World], Plate | None]]] = {
+_FIGURES: dict[str, tuple[str, Callable[[StyledGroups], CaptionedFigure | None]]] = {
     "energy": ("Energy", bars.energy),
-    "common-energy": ("Energy where all met the limit", bars.common_energy),
+    "common-energy": ("Energy where all had work and met the limit", bars.common_energy),
     "violations": ("Violations", bars.violations),
     "latency": ("Latency distribution", latency.distribution),
     "gap": ("Gap to the optimum", bars.gap),
@@ -39,49 +40,49 @@ _FIGURES: dict[str, tuple[str, Callable[[World], Plate | None]]] = {
 }
 
 
-class Entry(NamedTuple):
+class PlannedFigure(NamedTuple):
     """A figure that may apply. `name` is its file's, and `chapter` its place in the report."""
 
     name: str
     chapter: str
     title: str
-    draw: Callable[[], Plate | None]
+    draw: Callable[[], CaptionedFigure | None]
 
 
 def draw(runs: Runs, *, all_worlds: bool = False) -> dict[str, Figure]:
     """The report's figures, by the names of their files."""
     with house_style():
-        plates = {entry.name: entry.draw() for entry in catalogue(runs, all_worlds)}
-    return {name: plate.figure for name, plate in plates.items() if plate}
+        drawn = {plan.name: plan.draw() for plan in catalogue(runs, all_worlds)}
+    return {name: captioned.figure for name, captioned in drawn.items() if captioned}
 
 
-def catalogue(runs: Runs, all_worlds: bool) -> list[Entry]:
+def catalogue(runs: Runs, all_worlds: bool) -> list[PlannedFigure]:
     """Nothing is drawn yet, so that a report need hold only one figure at a time."""
     uses: Counter[str] = Counter()
-    entries = []
-    for entry in _entries(runs, all_worlds):
-        name = _file_name(entry.name)
+    plans = []
+    for plan in _plans(runs, all_worlds):
+        name = _file_name(plan.name)
         uses[name] += 1
-        entries.append(entry._replace(name=name if uses[name] == 1 else f"{name}~{uses[name]}"))
-    return entries
+        plans.append(plan._replace(name=name if uses[name] == 1 else f"{name}~{uses[name]}"))
+    return plans
 
 
-def _entries(runs: Runs, all_worlds: bool) -> Iterator[Entry]:
+def _plans(runs: Runs, all_worlds: bool) -> Iterator[PlannedFigure]:
     def chosen(items: Sequence[Item]) -> Sequence[Item]:
         return items if all_worlds or len(items) <= _MOST_WORLDS else [items[0], items[-1]]
 
-    looks = assign_looks((group.variant, group.label) for group in runs.groups)
+    styles = assign_styles((group.variant, group.label) for group in runs.groups)
     alone = len(runs.worlds) == 1
-    for scenario, groups in gather(runs.groups, lambda group: group.first.record.scenario).items():
-        for of_key in sweeps.find_sweeps(groups):
+    for scenario, groups in gather(runs.groups, lambda group: group.first.summary.scenario).items():
+        for of_key in find_sweeps(groups):
             for sweep in chosen(of_key):
                 name = f"over-{sweep.key}" if alone else f"over-{sweep.key}-{sweep.setting}"
-                drawing = partial(sweeps.over_key, sweep, looks)
-                yield Entry(name, f"{scenario}: varied keys", f"Over {sweep.key}", drawing)
+                drawing = partial(sweeps.over_key, sweep, styles)
+                yield PlannedFigure(name, f"{scenario}: varied keys", f"Over {sweep.key}", drawing)
         for world, members in chosen(list(gather(groups, lambda group: group.world).items())):
             for name, (title, function) in _FIGURES.items():
-                drawing = partial(function, World(members, looks))
-                yield Entry(name if alone else f"{name}-{world}", world, title, drawing)
+                drawing = partial(function, StyledGroups(members, styles))
+                yield PlannedFigure(name if alone else f"{name}-{world}", world, title, drawing)
 
 
 def _file_name(text: str) -> str:

@@ -6,11 +6,18 @@ from typing import TypeAlias
 import pandas as pd
 from matplotlib.axes import Axes
 
-from sim.analysis.figures.canvas import Plate, World, legend, mark, panels, scale_for, staggered
+from sim.analysis.figures.canvas import (
+    CaptionedFigure,
+    StyledGroups,
+    legend,
+    mark,
+    panels,
+    scale_for,
+    staggered,
+)
 from sim.analysis.reading.groups import Group
 from sim.analysis.reading.run import Run
 from sim.analysis.reading.table import thinned
-from sim.analysis.tables.quantities import QUANTITIES
 
 POINTS = 400
 _MOST_BANDS = 2
@@ -19,7 +26,7 @@ BySlot: TypeAlias = "pd.Series[float]"
 Curves = dict[Group, pd.DataFrame]
 
 
-def rate_ratio(world: World) -> Plate | None:
+def rate_ratio(world: StyledGroups) -> CaptionedFigure | None:
     def ratio(column: str) -> Callable[[Run], BySlot]:
         def of(run: Run) -> BySlot:
             bound = run.column("rate_bound_bps", run.recorded)
@@ -32,31 +39,31 @@ def rate_ratio(world: World) -> Plate | None:
         "The network's first candidate alone": "first_candidate_rate_bps",
     }
     curves = {title: _averages(world.having("slots", name), ratio(name)) for title, name in columns.items()}
-    return _plate(world, curves, QUANTITIES["rate_ratio"].heading, "Each slot's rate over its exact optimum.")
+    return _figure(world, curves, "Share of the optimum (%)", "Each slot's rate over its exact optimum.")
 
 
-def loss(world: World) -> Plate | None:
+def loss(world: StyledGroups) -> CaptionedFigure | None:
     curves = _averages(world.having("slots", "loss"), lambda run: run.column("loss", run.recorded))
-    plate = _plate(world, {"": curves}, "Training loss", "The loss of a controller that learns online.")
-    if plate:
+    captioned = _figure(world, {"": curves}, "Training loss", "The loss of a controller that learns online.")
+    if captioned:
         means = pd.concat(curves.values())["mean"]
-        plate.figure.axes[0].set_yscale(scale_for(means.min(), means.max()))
-    return plate
+        captioned.figure.axes[0].set_yscale(scale_for(means.min(), means.max()))
+    return captioned
 
 
-def backlog(world: World) -> Plate | None:
+def backlog(world: StyledGroups) -> CaptionedFigure | None:
     def waiting_mbit(run: Run) -> BySlot:
         return run.tables["uavs"].sums(["backlog_bits"], ["slot"], run.recorded)["backlog_bits"] / 1e6
 
     curves = _averages(world.having("uavs", "backlog_bits"), waiting_mbit)
     if not any(curve["high"].max() > 0 for curve in curves.values()):
         return None
-    return _plate(
+    return _figure(
         world, {"": curves}, "Backlog (Mbit)", "Unfinished bits in the whole swarm at a slot's start."
     )
 
 
-def losses(world: World) -> Plate | None:
+def losses(world: StyledGroups) -> CaptionedFigure | None:
     def lost_mbit(run: Run) -> BySlot:
         return run.column("lost_bits", run.recorded).cumsum() / 1e6
 
@@ -64,12 +71,12 @@ def losses(world: World) -> Plate | None:
     if not any(curve["high"].max() > 0 for curve in curves.values()):
         return None
     sentence = "Bits lost to failures and empty batteries, by the slot that created them; means over seeds."
-    return _plate(world, {"": curves}, "Lost so far (Mbit)", sentence, smooth=False)
+    return _figure(world, {"": curves}, "Lost so far (Mbit)", sentence, smooth=False)
 
 
 def _window(run: Run) -> int:
     """A fiftieth of the planned run, so that interrupted runs are smoothed like the others."""
-    return max(1, run.record.slots // 50)
+    return max(1, run.summary.slots // 50)
 
 
 def _averages(groups: Sequence[Group], series: Callable[[Run], BySlot], smooth: bool = True) -> Curves:
@@ -94,9 +101,9 @@ def _averages(groups: Sequence[Group], series: Callable[[Run], BySlot], smooth: 
     return curves
 
 
-def _plate(
-    world: World, by_title: Mapping[str, Curves], heading: str, sentence: str, smooth: bool = True
-) -> Plate | None:
+def _figure(
+    world: StyledGroups, by_title: Mapping[str, Curves], heading: str, sentence: str, smooth: bool = True
+) -> CaptionedFigure | None:
     by_title = {title: curves for title, curves in by_title.items() if curves}
     if not by_title:
         return None
@@ -106,22 +113,22 @@ def _plate(
     for panel, (title, curves) in zip(axes, by_title.items(), strict=True):
         _draw(world, panel, curves, banded=smooth and len(curves) <= _MOST_BANDS)
         panel.set(xlabel="Slot", ylabel=heading, title=title if len(axes) > 1 else "")
-        if 0 < first.record.warmup_slots < 1.02 * panel.get_xlim()[1]:
-            warmup = mark(panel, "End of the warm-up", x=first.record.warmup_slots)
+        if 0 < first.summary.warmup_slots < 1.02 * panel.get_xlim()[1]:
+            warmup = mark(panel, "End of the warm-up", x=first.summary.warmup_slots)
     drawn = [group for group in world.groups if any(group in curves for curves in by_title.values())]
-    legend(figure, world.entries(drawn) + warmup)
+    legend(figure, world.legend_items(drawn) + warmup)
     if smooth:
         sentence += f" Lines are moving averages over {_window(first):,} slots and all seeds"
         banded = any(len(curves) <= _MOST_BANDS for curves in by_title.values())
         sentence += "; bands reach from the least to the greatest value in that window." if banded else "."
-    return Plate(figure, sentence)
+    return CaptionedFigure(figure, sentence)
 
 
-def _draw(world: World, axes: Axes, curves: Curves, banded: bool) -> None:
+def _draw(world: StyledGroups, axes: Axes, curves: Curves, banded: bool) -> None:
     for place, (group, curve) in enumerate(curves.items()):
-        look = world.look(group)
-        axes.plot(curve["mean"], markevery=staggered(len(curve), place, len(curves)), **look.line)
+        style = world.style(group)
+        axes.plot(curve["mean"], markevery=staggered(len(curve), place, len(curves)), **style.line)
         if banded:
-            axes.fill_between(curve.index, curve["low"], curve["high"], color=look.colour, alpha=0.18, lw=0)
+            axes.fill_between(curve.index, curve["low"], curve["high"], color=style.colour, alpha=0.18, lw=0)
     axes.locator_params(axis="x", nbins=5, integer=True)
     axes.grid()

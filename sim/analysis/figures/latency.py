@@ -5,7 +5,15 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from sim.analysis.figures.canvas import Entries, Plate, World, legend, mark, panels, scale_for
+from sim.analysis.figures.canvas import (
+    CaptionedFigure,
+    LegendItems,
+    StyledGroups,
+    legend,
+    mark,
+    panels,
+    scale_for,
+)
 from sim.analysis.figures.style import CROSS
 from sim.analysis.reading.groups import Group
 from sim.analysis.tables.intervals import estimate
@@ -15,7 +23,7 @@ _FIRST_SLOTS = 5
 _MOST_SIDE_BY_SIDE = 6
 
 
-def distribution(world: World) -> Plate | None:
+def distribution(world: StyledGroups) -> CaptionedFigure | None:
     shares = np.linspace(0, 1, 1001)
     quantiles = {}
     for group in world.having("slots", "latency_s"):
@@ -25,24 +33,26 @@ def distribution(world: World) -> Plate | None:
     if not quantiles:
         return None
     figure, (axes,) = panels(1, 2.8)
-    entries: Entries = []
+    items: LegendItems = []
     for group, latency_s in quantiles.items():
-        (line,) = axes.plot(latency_s, 100 * shares, markevery=(100, 200), **world.look(group).line)
+        (line,) = axes.plot(latency_s, 100 * shares, markevery=(100, 200), **world.style(group).line)
         lost = estimate(group.metric("lost_share")).mean
-        entries.append((line, group.name + (f", {number(100 * lost, 2)} % of bits lost" if lost > 0 else "")))
-    entries += _limit(world, axes, "x")
+        items.append((line, group.name + (f", {number(100 * lost, 2)} % of bits lost" if lost > 0 else "")))
+    items += _limit(world, axes, "x")
     low, high = min(q[100] for q in quantiles.values()), max(q[-1] for q in quantiles.values())
-    axes.set(xlabel="Latency of a slot (s)", ylabel="Slots at or below it (%)")
+    axes.set(xlabel="Mean latency of a slot (s)", ylabel="Slots at or below it (%)")
     axes.set_xscale(scale_for(low, high))
     axes.grid()
-    legend(figure, entries)
-    return Plate(figure, "All seeds together. Latency covers completed bits; the legend names any losses.")
+    legend(figure, items)
+    return CaptionedFigure(
+        figure, "All seeds together. Latency covers completed bits; the legend names any losses."
+    )
 
 
-def first_slots(world: World) -> Plate | None:
+def first_slots(world: StyledGroups) -> CaptionedFigure | None:
     groups = [group for group in world.having("slots", "latency_s") if group.first.measured]
-    seed = min((group.first.record.seed for group in groups), default=None)
-    groups = [group for group in groups if group.first.record.seed == seed]
+    seed = min((group.first.summary.seed for group in groups), default=None)
+    groups = [group for group in groups if group.first.summary.seed == seed]
     slots = max((group.first.measured for group in groups), key=len, default=range(0))[:_FIRST_SLOTS]
     if not any(group.first.column("latency_s", slots).notna().any() for group in groups):
         return None
@@ -51,21 +61,21 @@ def first_slots(world: World) -> Plate | None:
     _slot_bars(world, groups, slots, latency, "latency_s")
     energy.set_ylabel("Weighted energy (J)")
     latency.set_ylabel("Latency (s)")
-    entries: Entries = [(Patch(**world.look(group).bar), group.name) for group in groups]
+    items: LegendItems = [(Patch(**world.style(group).bar), group.name) for group in groups]
     if any_late:
-        entries.append((Line2D([], [], **CROSS), "Violation"))
-    legend(figure, entries + _limit(world, latency, "y"))
-    return Plate(figure, f"The first {len(slots)} measured slots of seed {seed}.")
+        items.append((Line2D([], [], **CROSS), "Violation"))
+    legend(figure, items + _limit(world, latency, "y"))
+    return CaptionedFigure(figure, f"The first {len(slots)} measured slots of seed {seed}.")
 
 
-def _slot_bars(world: World, groups: list[Group], slots: range, axes: Axes, column: str) -> bool:
+def _slot_bars(world: StyledGroups, groups: list[Group], slots: range, axes: Axes, column: str) -> bool:
     """Draw a bar per slot and controller, and say whether any is a violation."""
     width, any_late = 0.8 / len(groups), False
     for place, group in enumerate(groups):
         values = group.first.column(column, slots).fillna(0)
         late = (group.first.column("violated", slots) == 1).to_numpy()
         centres = values.index.to_numpy() - 0.4 + (place + 0.5) * width
-        axes.bar(centres, values, width, **world.look(group).bar)
+        axes.bar(centres, values, width, **world.style(group).bar)
         if late.any():
             any_late = True
             axes.plot(centres[late], values[late], clip_on=False, **CROSS)
@@ -74,6 +84,6 @@ def _slot_bars(world: World, groups: list[Group], slots: range, axes: Axes, colu
     return any_late
 
 
-def _limit(world: World, axes: Axes, direction: str) -> Entries:
-    limit_s = world.groups[0].first.record.latency_limit_s
+def _limit(world: StyledGroups, axes: Axes, direction: str) -> LegendItems:
+    limit_s = world.groups[0].first.summary.latency_limit_s
     return mark(axes, f"Limit, {number(limit_s)} s", **{direction: limit_s}) if limit_s else []

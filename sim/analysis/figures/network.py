@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 
 from sim.analysis.figures.canvas import (
     WIDTH_IN,
-    Entries,
+    CaptionedFigure,
     Floats,
-    Plate,
-    World,
+    LegendItems,
+    StyledGroups,
     leading,
     legend,
     name_panels,
@@ -42,7 +42,7 @@ class _Layout(NamedTuple):
     uploading: NDArray[np.bool_]
 
 
-def range_graph(world: World) -> Plate | None:
+def range_graph(world: StyledGroups) -> CaptionedFigure | None:
     first = max((group.first for group in world.groups), key=lambda run: len(run.recorded))
     slot = snapshots.example_slot(first)
     reached = [g for g in world.groups if slot in g.first.recorded and g.first.tables["positions"]]
@@ -67,13 +67,13 @@ def range_graph(world: World) -> Plate | None:
     largest = max((layout.flows["mbit"].max() for layout in layouts if len(layout.flows)), default=0.0)
     widest = 1.5 if crowded else 2.2
     for panel, group, layout in zip(axes, groups, layouts, strict=True):
-        _draw_flows(panel, layout, world.look(group).colour, largest, widest)
+        _draw_flows(panel, layout, world.style(group).colour, largest, widest)
         _draw_nodes(panel, layout, crowded)
         panel.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), aspect="equal")
         panel.set(xlabel="x (m)", ylabel="y (m)")
         panel.locator_params(nbins=5)
     name_panels(axes, groups)
-    legend(figure, _entries(layouts, largest, widest))
+    legend(figure, _legend_items(layouts, largest, widest))
 
     caption = f"Positions in slot {slot:,}."
     if largest:
@@ -86,7 +86,7 @@ def range_graph(world: World) -> Plate | None:
             f" Flows are {span}. Each bends to the right of its direction and is as wide as its bits; "
             "those under 1 % of the largest are left out."
         )
-    return Plate(figure, caption + which)
+    return CaptionedFigure(figure, caption + which)
 
 
 def _layout(run: Run, slot: int, flow_slots: range) -> _Layout:
@@ -159,13 +159,13 @@ def _draw_nodes(axes: Axes, layout: _Layout, crowded: bool) -> None:
         label.set(ha="center", va="center_baseline", fontsize=7, zorder=5, bbox=BACKING if hollow else None)
 
 
-def _entries(layouts: list[_Layout], largest: float, widest: float) -> Entries:
-    entries: Entries = [(Line2D([], [], color=INK, marker="o", mfc="white", ms=6, linestyle="none"), "UAV")]
+def _legend_items(layouts: list[_Layout], largest: float, widest: float) -> LegendItems:
+    items: LegendItems = [(Line2D([], [], color=INK, marker="o", mfc="white", ms=6, linestyle="none"), "UAV")]
     if any(len(layout.links) for layout in layouts):
-        entries.append((Line2D([], [], color=FAINT, linewidth=0.6), "In range"))
+        items.append((Line2D([], [], color=FAINT, linewidth=0.6), "In range"))
     if largest:
-        entries.append((Line2D([], [], color=INK, linewidth=widest), f"{number(largest, 2)} Mbit/slot"))
+        items.append((Line2D([], [], color=INK, linewidth=widest), f"{number(largest, 2)} Mbit/slot"))
     if len(layouts[0].devices):
         for colour, label in ((_UPLOADING, "Uploading device"), ("#777777", "Other device")):
-            entries.append((Line2D([], [], color=colour, marker="s", linestyle="none"), label))
-    return entries
+            items.append((Line2D([], [], color=colour, marker="s", linestyle="none"), label))
+    return items

@@ -74,7 +74,7 @@ def house_style() -> AbstractContextManager[None]:
     return matplotlib.style.context(_SETTINGS, after_reset=True)
 
 
-class Look(NamedTuple):
+class Style(NamedTuple):
     colour: str
     marker: str
     dashes: str
@@ -89,8 +89,8 @@ class Look(NamedTuple):
         return {"facecolor": self.colour, "hatch": self.hatch, "edgecolor": "white", "linewidth": 0}
 
 
-def assign_looks(variants: Iterable[tuple[str, str]]) -> dict[str, Look]:
-    """A look for each (variant, label). When the colours run out they return with other patterns."""
+def assign_styles(variants: Iterable[tuple[str, str]]) -> dict[str, Style]:
+    """A style for each (variant, label). When the colours run out they return with other patterns."""
     labels = dict(variants)
     places: dict[str, int] = {}
     for variant, label in labels.items():
@@ -99,13 +99,13 @@ def assign_looks(variants: Iterable[tuple[str, str]]) -> dict[str, Look]:
             places[variant] = usual
     free = (place for place in count() if place not in places.values())
     places |= {variant: next(free) for variant in labels if variant not in places}
-    return {variant: _look(place) for variant, place in places.items()}
+    return {variant: _style(place) for variant, place in places.items()}
 
 
-def _look(place: int) -> Look:
+def _style(place: int) -> Style:
     lap, colour = divmod(place, len(_COLOURS))
     pattern = _DASHES_AND_HATCHES[lap % len(_DASHES_AND_HATCHES)]
-    return Look(_COLOURS[colour], _MARKERS[(colour + lap) % len(_MARKERS)], *pattern)
+    return Style(_COLOURS[colour], _MARKERS[(colour + lap) % len(_MARKERS)], *pattern)
 
 
 def plain(name: str, width: int = 30) -> str:

@@ -9,7 +9,15 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.lines import Line2D
 
-from sim.analysis.figures.canvas import Plate, World, activity_entries, leading, legend, name_panels, panels
+from sim.analysis.figures.canvas import (
+    CaptionedFigure,
+    StyledGroups,
+    activity_items,
+    leading,
+    legend,
+    name_panels,
+    panels,
+)
 from sim.analysis.figures.style import ACTIVITY_COLOURS, CROSS
 from sim.analysis.reading.run import Run
 from sim.analysis.reading.settings import gather
@@ -35,7 +43,7 @@ class _Span(NamedTuple):
     end_s: float
 
 
-def timeline(world: World) -> Plate | None:
+def timeline(world: StyledGroups) -> CaptionedFigure | None:
     slot = example_slot(max((group.first for group in world.groups), key=lambda run: len(run.recorded)))
     groups, which = leading(
         [group for group in world.groups if slot in group.first.recorded], _MOST_CONTROLLERS
@@ -55,12 +63,12 @@ def timeline(world: World) -> Plate | None:
         panel.set(xlim=(0, 1.03 * max(span.end_s for span in everything) or 1), xlabel="Time in the slot (s)")
     name_panels(axes, groups)
     activities = {span.activity for span in everything}
-    entries = activity_entries(
+    items = activity_items(
         [name for name in ("WPT", "Uplink", "Waiting", "Sending", "Computing") if name in activities]
     )
     if "Lost" in activities:
-        entries.append((Line2D([], [], **CROSS), "Lost"))
-    legend(figure, entries)
+        items.append((Line2D([], [], **CROSS), "Lost"))
+    legend(figure, items)
 
     caption = f"Slot {slot:,}."
     if any(kind == "cell" for _, kind in rows):
@@ -69,11 +77,11 @@ def timeline(world: World) -> Plate | None:
         caption += " A UAV's row of pieces has a lane for each one that it computes, from link to CPU."
     if len(counts) > _MOST_UAVS:
         caption += f" The {_MOST_UAVS} busiest of {len(counts)} active UAVs are drawn."
-    return Plate(figure, caption + which)
+    return CaptionedFigure(figure, caption + which)
 
 
 def _cell_spans(run: Run, slot: int) -> Iterator[_Span]:
-    one, slot_s = range(slot, slot + 1), run.record.slot_s
+    one, slot_s = range(slot, slot + 1), run.summary.slot_s
     for uav, share in run.tables["uavs"].read(["uav", "wpt_share"], one).to_numpy(float):
         if share > 0:
             yield _Span((int(uav), "cell"), -1, "WPT", 0, share * slot_s)
@@ -86,7 +94,7 @@ def _cell_spans(run: Run, slot: int) -> Iterator[_Span]:
 def _piece_spans(run: Run, slot: int) -> Iterator[_Span]:
     times = ["created_s", "sent_s", "arrived_s", "started_s", "finished_s", "lost_s"]
     pieces = run.tables["pieces"].read(["source", "target", *times], range(slot, slot + 1))
-    pieces[times] = pieces[times].astype(float) - slot * run.record.slot_s
+    pieces[times] = pieces[times].astype(float) - slot * run.summary.slot_s
     for piece in pieces.to_dict("records"):
         row, lane, lost_s = (int(piece["target"]), "pieces"), int(piece["source"]), piece["lost_s"]
         for activity, start, end in _STAGES:

@@ -5,7 +5,15 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from sim.analysis.figures.canvas import Plate, World, activity_entries, leading, legend, name_panels, panels
+from sim.analysis.figures.canvas import (
+    CaptionedFigure,
+    StyledGroups,
+    activity_items,
+    leading,
+    legend,
+    name_panels,
+    panels,
+)
 from sim.analysis.figures.curves import POINTS
 from sim.analysis.figures.style import ACTIVITY_COLOURS
 from sim.analysis.reading.run import Run
@@ -15,14 +23,14 @@ _CAUSES = {"compute_j": "Computing", "link_j": "Sending", "wpt_j": "WPT"}
 _MOST_SEPARATE_BARS = 30
 
 
-def energy_with_flight(world: World) -> Plate | None:
+def energy_with_flight(world: StyledGroups) -> CaptionedFigure | None:
     """A figure of its own, because flight dwarfs the other causes."""
     return (
         energy_by_cause(world, _CAUSES | {"flight_j": "Flight"}) if world.having("uavs", "flight_j") else None
     )
 
 
-def energy_by_cause(world: World, causes: Mapping[str, str] = _CAUSES) -> Plate | None:
+def energy_by_cause(world: StyledGroups, causes: Mapping[str, str] = _CAUSES) -> CaptionedFigure | None:
     groups, which = leading(
         [group for group in world.groups if group.first.measured and group.first.tables["uavs"]]
     )
@@ -47,10 +55,10 @@ def energy_by_cause(world: World, causes: Mapping[str, str] = _CAUSES) -> Plate 
         panel.grid(axis="y")
     name_panels(axes, groups)
     totals = pd.concat(energies).sum()
-    legend(figure, activity_entries(list(totals.index)))
+    legend(figure, activity_items(list(totals.index)))
     small = [str(cause) for cause, total in totals.items() if total < 2e-3 * totals.sum()]
     hidden = f" Too small to see: {', '.join(small)}." if small else ""
-    return Plate(figure, f"Joules really spent, as a mean over the measured slots.{hidden}{which}")
+    return CaptionedFigure(figure, f"Joules really spent, as a mean over the measured slots.{hidden}{which}")
 
 
 def _mean_energies(run: Run, causes: Mapping[str, str]) -> pd.DataFrame:
@@ -59,7 +67,7 @@ def _mean_energies(run: Run, causes: Mapping[str, str]) -> pd.DataFrame:
     return sums.rename(columns=causes) / len(run.measured)
 
 
-def batteries(world: World) -> Plate | None:
+def batteries(world: StyledGroups) -> CaptionedFigure | None:
     charged = [
         g for g in world.having("uavs", "battery_j") if _charges(g.first, range(1)).notna().any(axis=None)
     ]
@@ -73,13 +81,13 @@ def batteries(world: World) -> Plate | None:
             {"linewidth": 0.9, "alpha": 0.8} if charges.shape[1] <= 16 else {"linewidth": 0.4, "alpha": 0.4}
         )
         marker = "o" if len(charges) == 1 else ""
-        for line in panel.plot(charges / 1e3, color=world.look(group).colour, marker=marker):
+        for line in panel.plot(charges / 1e3, color=world.style(group).colour, marker=marker):
             line.set(**faint)
         panel.set(xlabel="Slot", ylabel="Charge (kJ)", ylim=(0, None))
         panel.locator_params(axis="x", nbins=4, integer=True)
         panel.grid()
     name_panels(axes, groups)
-    return Plate(figure, f"A line per UAV: its charge at each slot's start.{which}")
+    return CaptionedFigure(figure, f"A line per UAV: its charge at each slot's start.{which}")
 
 
 def _charges(run: Run, slots: range) -> pd.DataFrame:

@@ -27,6 +27,12 @@ def refuse_unsigned(path: Path) -> None:
 
 
 def write_page(path: Path, template: str, **values: object) -> None:
+    page = render(template, signature=SIGNATURE, **values)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(page, encoding="utf-8")
+
+
+def render(template: str, **values: object) -> str:
     """Fill in a template, escaping every value."""
     templates = Environment(
         loader=PackageLoader("sim.analysis.pages"),
@@ -36,6 +42,4 @@ def write_page(path: Path, template: str, **values: object) -> None:
         lstrip_blocks=True,
     )
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
-    page = templates.get_template(template).render(signature=SIGNATURE, **values)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(page, encoding="utf-8")
+    return templates.get_template(template).render(**values)

@@ -52,7 +52,7 @@ def replay(runs: Runs, out: str | PathLike[str], *, start: int = 0, stop: int | 
     rows_per_frame = sum(_rows_per_slot(group.first) for group in groups)
     frames = int(np.clip(_MOST_ROWS / rows_per_frame, _LEAST_FRAMES, _MOST_FRAMES))
     films = [_film(group, thinned(group.first.recorded[start:stop], frames)) for group in groups]
-    scenarios = ", ".join(dict.fromkeys(group.first.record.scenario for group in groups))
+    scenarios = ", ".join(dict.fromkeys(group.first.summary.scenario for group in groups))
     write_page(page, "replay.html", title=f"Replay of {scenarios}", films=films, notes=notes)
     return page
 
@@ -65,9 +65,9 @@ def _film(group: Group, slots: range) -> dict[str, Any]:
     """Under each table's name, a list with an item per frame."""
     run = group.first
     return {
-        "name": f"{group.name} on {group.world}, seed {run.record.seed}",
-        "slot_s": run.record.slot_s,
-        "limit_s": run.record.latency_limit_s,
+        "name": f"{group.name} on {group.world}, seed {run.summary.seed}",
+        "slot_s": run.summary.slot_s,
+        "limit_s": run.summary.latency_limit_s,
         "start": slots.start,
         "step": slots.step,
         "places": list(_changes(snapshots.positions(run, slots), _places)),

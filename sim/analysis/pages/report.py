@@ -12,7 +12,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from sim.analysis.errors import AnalysisError
-from sim.analysis.figures.catalogue import Entry, catalogue
+from sim.analysis.figures.catalogue import PlannedFigure, catalogue
 from sim.analysis.figures.style import house_style
 from sim.analysis.pages.files import SIGNATURE, is_signed, refuse_unsigned, write_page
 from sim.analysis.reading.groups import Runs
@@ -25,7 +25,7 @@ _SUFFIXES = (".png", ".pdf")
 
 
 class _Shown(NamedTuple):
-    entry: Entry
+    plan: PlannedFigure
     caption: str
     png_base64: str
 
@@ -44,44 +44,44 @@ def report(
     page = Path(out)
     folder = page.with_name("figures" if page.stem == "report" else f"{page.stem}-figures")
     tables = summary_sections(runs, baseline)
-    entries = catalogue(runs, all_worlds)
+    plans = catalogue(runs, all_worlds)
     refuse_unsigned(page)
-    shown = _write_figures(entries, folder)
-    drawn_worlds = {entry.chapter for entry in entries} & set(runs.worlds)
+    shown = _write_figures(plans, folder)
+    drawn_worlds = {plan.chapter for plan in plans} & set(runs.worlds)
     write_page(
         page,
         "report.html",
-        title=title or ", ".join(dict.fromkeys(group.first.record.scenario for group in runs.groups)),
+        title=title or ", ".join(dict.fromkeys(group.first.summary.scenario for group in runs.groups)),
         introduction=introduction,
         leading=[Section._make(section) for section in sections],
         runs=runs,
         tables=tables,
         intervals=INTERVALS,
-        chapters=gather(shown, lambda figure: figure.entry.chapter),
+        chapters=gather(shown, lambda figure: figure.plan.chapter),
         undrawn_worlds=len(runs.worlds) - len(drawn_worlds),
         folder=folder.name,
     )
     return page
 
 
-def _write_figures(entries: Sequence[Entry], folder: Path) -> list[_Shown]:
+def _write_figures(plans: Sequence[PlannedFigure], folder: Path) -> list[_Shown]:
     if folder.is_file():
         raise AnalysisError(
             f"{folder} is a file, where the figures would go. Move it, or choose another --out."
         )
-    for entry in entries:
+    for plan in plans:
         for suffix in _SUFFIXES:
-            refuse_unsigned(folder / f"{entry.name}{suffix}")
+            refuse_unsigned(folder / f"{plan.name}{suffix}")
     folder.mkdir(parents=True, exist_ok=True)
     shown = []
     with house_style(), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # the page's own text has the name in full
-        for entry in entries:
-            if plate := entry.draw():
-                png = _save(plate.figure, folder / entry.name)
-                shown.append(_Shown(entry, plate.caption, base64.b64encode(png).decode()))
+        for plan in plans:
+            if captioned := plan.draw():
+                png = _save(captioned.figure, folder / plan.name)
+                shown.append(_Shown(plan, captioned.caption, base64.b64encode(png).decode()))
     # Figures of an earlier report would pass for part of this one.
-    names = {figure.entry.name for figure in shown}
+    names = {figure.plan.name for figure in shown}
     for path in folder.iterdir():
         if path.suffix in _SUFFIXES and path.stem not in names and is_signed(path):
             path.unlink()

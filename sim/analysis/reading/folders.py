@@ -1,14 +1,16 @@
 """From the folders that a user names to runs, with a note on everything that is missing."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 from pydantic import BaseModel
 
 from sim.analysis.errors import AnalysisError
 from sim.analysis.reading.groups import Runs, group_runs
+from sim.analysis.reading.notes import remarks
 from sim.analysis.reading.run import Line, Run, printable, read_json, read_run
 
 _OUTPUTS = ("figures", "export")  # the endings of folders that analysis itself leaves among results
@@ -25,20 +27,26 @@ class _Comparison(BaseModel):
     runs: list[_Planned]
 
 
-def load(*folders: str | PathLike[str]) -> Runs:
-    """Read result folders, comparison folders, and folders of either.
+class _Stored(Protocol):
+    @property
+    def folder(self) -> Path: ...
+
+
+def load(*results: str | PathLike[str] | _Stored) -> Runs:
+    """Read result folders, comparison folders, folders of either, and what `run` and `compare` return.
 
     A damaged result that is named itself raises `AnalysisError`. One found among others is left out, and
     named in `Runs.notes`.
     """
-    found = [item for folder in folders for item in _search(Path(folder))]
+    folders = [Path(one if isinstance(one, str | PathLike) else one.folder) for one in results]
+    found = [item for folder in folders for item in _search(folder)]
     notes = [printable(item) for item in found if isinstance(item, str)]
     runs = group_runs([item for item in found if isinstance(item, Run)], notes)
     if not runs.groups:
         places = ", ".join(map(str, folders)) or "an empty list of folders"
         advice = "Give a result folder, a comparison folder or a folder of either."
         raise AnalysisError("\n".join([f"No results to analyse in {places}. {advice}", *runs.notes[:10]]))
-    return runs
+    return replace(runs, notes=(*runs.notes, *map(printable, remarks(runs))))
 
 
 def _search(folder: Path) -> Iterator[Run | str]:

@@ -4,14 +4,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
 import pandas as pd
 
 from sim.analysis.errors import AnalysisError
+from sim.analysis.reading.definitions import Definition
 from sim.analysis.reading.run import Run, printable
 from sim.analysis.reading.settings import (
     Values,
     describe,
-    digest_of,
+    digest,
     gather,
     numeric_order,
     option_values,
@@ -20,6 +22,7 @@ from sim.analysis.reading.settings import (
 
 _ENDINGS = {
     "running": "is still running, and has",
+    "running or killed": "is still running, unless it was killed: its lock cannot be tested from here. It has",
     "interrupted": "was interrupted after",
     "failed": "failed after",
 }
@@ -40,11 +43,11 @@ class Group:
 
     @property
     def world(self) -> str:
-        return ", ".join([self.first.record.scenario, *describe(self.values)])
+        return ", ".join([self.first.summary.scenario, *describe(self.values)])
 
     @property
     def label(self) -> str:
-        return self.first.record.label
+        return self.first.summary.label
 
     @property
     def variant(self) -> str:
@@ -62,17 +65,36 @@ class Group:
     @cached_property
     def metrics(self) -> pd.DataFrame:
         """A row per seed and a column per metric."""
-        seeds = [run.record.seed for run in self.runs]
-        return pd.DataFrame([run.record.metrics for run in self.runs], index=seeds, dtype=float)
+        seeds = [run.summary.seed for run in self.runs]
+        return pd.DataFrame([run.summary.metrics for run in self.runs], index=seeds, dtype=float)
 
     def metric(self, name: str) -> "pd.Series[float]":
         """A metric by seed; NaN where it is absent or undefined."""
         return self.metrics.reindex(columns=[name])[name]
 
+    @cached_property
+    def task_bits(self) -> list[float]:
+        """By seed, the bits that were given to the UAVs."""
+        return [np.nansum(run.tables["slots"].floats(["task_bits"], run.measured)) for run in self.runs]
+
+
+def definitions_of(groups: Sequence[Group]) -> dict[str, Definition]:
+    """All that the groups' results hold, in declared order. Those of the newest format prevail."""
+    definitions: dict[str, Definition] = {}
+    for group in sorted(groups, key=lambda group: -group.first.summary.format):
+        for name, definition in group.first.summary.definitions.items():
+            definitions.setdefault(name, definition)
+    return definitions
+
+
+def are_identical(by_seed: pd.DataFrame) -> bool:
+    """Whether there are several seeds, and all gave the very same values."""
+    return len(by_seed) > 1 and not by_seed.empty and len(by_seed.drop_duplicates()) == 1
+
 
 @dataclass(frozen=True)
 class Runs:
-    """What `load` found. Iterating gives each distinct run, and `notes` say what is missing or left out."""
+    """What `load` found. Iterating gives each distinct run, and `notes` say what a reader should know."""
 
     found: tuple[Run, ...]
     groups: tuple[Group, ...]
@@ -87,6 +109,12 @@ class Runs:
     def __repr__(self) -> str:
         return f"<Runs: {len(self)} in {len(self.groups)} groups and {len(self.worlds)} worlds>"
 
+    def _repr_html_(self) -> str:
+        """The summary's tables, for a notebook."""
+        from sim.analysis.pages.notebook import summary_html
+
+        return summary_html(self)
+
     @property
     def worlds(self) -> dict[str, list[Group]]:
         return gather(self.groups, lambda group: group.world)
@@ -99,7 +127,9 @@ class Runs:
         for world, groups in self.worlds.items():
             complete = [group for group in groups if group.first.complete]
             matches = [group for group in complete if group.name == name] or [
-                group for group in complete if name in (group.label, *group.first.record.controllers.values())
+                group
+                for group in complete
+                if name in (group.label, *group.first.summary.controllers.values())
             ]
             if len(matches) > 1:
                 raise AnalysisError(f"The baseline {name} is ambiguous in {world}. {_offer(matches)}")
@@ -121,10 +151,12 @@ def group_runs(runs: Sequence[Run], notes: Sequence[str]) -> Runs:
     notes = list(notes)
     for values, options, alike in _experiments(runs):
         distinct = []
-        for _, repeats in sorted(gather(alike, lambda run: run.record.seed).items()):
+        for _, repeats in sorted(gather(alike, lambda run: run.summary.seed).items()):
             kept = max(repeats, key=lambda run: (run.complete, len(run.recorded)))
             distinct.append(kept)
-            for run in [run for run in repeats if run.complete and run.record.metrics != kept.record.metrics]:
+            for run in [
+                run for run in repeats if run.complete and run.summary.metrics != kept.summary.metrics
+            ]:
                 repeats.remove(run)
                 found.append(run)
                 groups.append(Group(values, (*options, ("folder", printable(str(run.folder)))), (run,)))
@@ -148,7 +180,7 @@ def group_runs(runs: Sequence[Run], notes: Sequence[str]) -> Runs:
 
 def _in_order(groups: Sequence[Group]) -> Iterator[Group]:
     """World by world, with a scenario's worlds in the order of their numbers."""
-    for of_scenario in gather(groups, lambda group: group.first.record.scenario).values():
+    for of_scenario in gather(groups, lambda group: group.first.summary.scenario).values():
         by_values = gather(of_scenario, lambda group: group.values)
         for values in sorted(by_values, key=numeric_order):
             yield from by_values[values]
@@ -156,27 +188,30 @@ def _in_order(groups: Sequence[Group]) -> Iterator[Group]:
 
 def _experiments(runs: Sequence[Run]) -> Iterator[tuple[Values, Values, list[Run]]]:
     """Runs that differ in nothing but their seeds, with their world's values and their options."""
-    for of_scenario in gather(runs, lambda run: run.record.scenario).values():
-        worlds = world_values(of_scenario)
-        for of_label in gather(of_scenario, lambda run: run.record.label).values():
+    mixed = len({run.summary.format for run in runs}) > 1
+    for of_scenario in gather(runs, lambda run: (run.summary.scenario, run.summary.format)).values():
+        # Metrics of one name mean different things in different formats.
+        version = (("format", of_scenario[0].summary.format),) if mixed else ()
+        worlds = {run: version + values for run, values in world_values(of_scenario).items()}
+        for of_label in gather(of_scenario, lambda run: run.summary.label).values():
             for options, with_options in gather(of_label, option_values(of_label).__getitem__).items():
                 for values, alike in gather(with_options, worlds.__getitem__).items():
                     # Each seed may train its own policy, so policies part runs only when a seed has several.
-                    pairs = {(run.record.seed, digest_of(run, "_policy")) for run in alike if run.complete}
+                    pairs = {(run.summary.seed, digest(run, "policies")) for run in alike if run.complete}
                     if len(pairs) == len(dict(pairs)):
                         yield values, options, alike
                         continue
-                    for policy, with_policy in gather(alike, lambda run: digest_of(run, "_policy")).items():
+                    for policy, with_policy in gather(alike, lambda run: digest(run, "policies")).items():
                         yield values, (*options, ("policy", policy)), with_policy
 
 
 def _incomplete(run: Run, shown: bool) -> str:
-    record = run.record
-    cause = f" ({record.error.rstrip('.')})" if record.error else ""
+    summary = run.summary
+    cause = f" ({summary.error.rstrip('.')})" if summary.error else ""
     fate = "It is shown by itself, and never averaged or paired." if shown else "It is left out."
     if shown and not run.measured:
         fate = "It did not get past the warm-up, so it has no metrics."
     return (
-        f"{run.folder} ({record.label}, seed {record.seed}) {_ENDINGS[run.status]} "
-        f"{len(run.recorded):,} of {record.slots:,} slots{cause}. {fate}"
+        f"{run.folder} ({summary.label}, seed {summary.seed}) {_ENDINGS[run.status]} "
+        f"{len(run.recorded):,} of {summary.slots:,} slots{cause}. {fate}"
     )

@@ -1,6 +1,7 @@
 """One result folder, checked against the format in `docs/results.md`."""
 
 import json
+import sys
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -8,14 +9,15 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
 import pandas as pd
-from filelock import FileLock, Timeout
 from pydantic import AfterValidator, BaseModel, NonNegativeInt, PositiveFloat, PositiveInt, ValidationError
 
 from sim.analysis.errors import AnalysisError
-from sim.analysis.reading.table import Table
+from sim.analysis.reading import format1
+from sim.analysis.reading.definitions import Definition
+from sim.analysis.reading.table import Tables
 
-FORMAT = 1
-TABLES = ("slots", "uavs", "pieces", "devices", "positions", "edges", "events", "learning")
+FORMAT = 2
+_BY_SLOT = ("slots", "uavs", "pieces", "devices", "positions", "edges")  # those that figures read by slot
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -28,9 +30,10 @@ def printable(text: str) -> str:
 Line = Annotated[str, AfterValidator(printable)]
 
 
-class Record(BaseModel):
+class Summary(BaseModel):
     """What analysis needs of `summary.json`."""
 
+    format: int
     status: Literal["running", "complete", "interrupted", "failed"]
     error: Line | None = None
     scenario: Line
@@ -43,22 +46,32 @@ class Record(BaseModel):
     queueing: Line | None = None
     latency_limit_s: float | None = None
     hashes: dict[str, str | None] = {}
+    models: dict[Line, Line] = {}
+    timing: dict[str, float | None] = {}
     metrics: dict[str, float | None] = {}
+    definitions: dict[str, Definition] = {}
+    notes: list[Line] = []
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Run:
-    """A readable result. `status` is the true one, and `varied` holds its values in a comparison."""
+    """A readable result. `varied` holds its values in a comparison.
+
+    `status` is the summary's, except that a killed run is `interrupted`, and one whose lock cannot be
+    tested is `running or killed`.
+    """
 
     folder: Path
-    record: Record
+    summary: Summary
     status: str
     scenario: dict[str, Any]
-    tables: Mapping[str, Table]
+    tables: Tables
     varied: Mapping[str, Any]
 
     def __repr__(self) -> str:
-        return f"<Run {self.record.label} on {self.record.scenario}, seed {self.record.seed}, {self.status}>"
+        return (
+            f"<Run {self.summary.label} on {self.summary.scenario}, seed {self.summary.seed}, {self.status}>"
+        )
 
     @property
     def complete(self) -> bool:
@@ -71,7 +84,7 @@ class Run:
     @property
     def measured(self) -> range:
         """The slots after the warm-up, which metrics cover."""
-        return self.recorded[self.record.warmup_slots :]
+        return self.recorded[self.summary.warmup_slots :]
 
     def column(self, name: str, slots: range | None = None) -> "pd.Series[float]":
         """A column of `slots` as floats indexed by slot: the measured slots, unless others are given."""
@@ -105,40 +118,51 @@ def read_json(path: Path, model: type[Model]) -> Model:
 
 def read_run(folder: Path, varied: Mapping[str, Any]) -> Run:
     """Open a result folder, or say what is wrong with it."""
-    record = read_json(folder / "summary.json", Record)
+    # The lock comes first, or a run that ends between the two readings would seem to have been killed.
+    liveness = _liveness(folder / "running.lock")
+    summary = read_json(folder / "summary.json", Summary)
+    if summary.format == 1:
+        summary.definitions = format1.DEFINITIONS
     try:
         scenario = tomllib.loads((folder / "scenario.toml").read_text(encoding="utf-8-sig"))
     except (OSError, ValueError) as error:
         raise AnalysisError(f"{folder} is damaged: its scenario.toml is missing or not TOML.") from error
-    tables = {name: Table(folder / name) for name in TABLES}
-    _check_tables(folder, tables, record)
-    killed = record.status == "running" and not _is_locked(folder / "running.lock")
-    return Run(folder, record, "interrupted" if killed else record.status, scenario, tables, varied)
+    tables = Tables(folder)
+    _check_tables(folder, tables, summary)
+    status = liveness if summary.status == "running" else summary.status
+    return Run(folder, summary, status, scenario, tables, varied)
 
 
-def _check_tables(folder: Path, tables: Mapping[str, Table], record: Record) -> None:
-    for name, table in tables.items():
-        if table and name not in ("events", "learning") and "slot" not in table:
+def _check_tables(folder: Path, tables: Tables, summary: Summary) -> None:
+    for name in _BY_SLOT:
+        if tables[name] and "slot" not in tables[name]:
             raise AnalysisError(f"{folder} is damaged: {name}/ has no column for the slot.")
     held = len(tables["slots"])
-    if record.status == "complete" and held != record.slots:
-        raise AnalysisError(f"{folder} is damaged: slots/ holds {held:,} of {record.slots:,} slots.")
+    if summary.status == "complete" and held != summary.slots:
+        raise AnalysisError(f"{folder} is damaged: slots/ holds {held:,} of {summary.slots:,} slots.")
     # After a kill, the other tables may be a part behind.
     whole = {"slots": held}
-    if record.status == "complete":
-        whole |= {"uavs": held, "positions": 1, "devices": held if "cell" in record.controllers else 0}
+    if summary.status == "complete":
+        whole |= {"uavs": held, "positions": 1, "devices": held if "local_bits" in tables["slots"] else 0}
     for name, slots in whole.items():
         if not tables[name].spans(slots):
             raise AnalysisError(f"{folder} is damaged: {name}/ lacks some of its parts.")
 
 
-def _is_locked(path: Path) -> bool:
-    if not path.exists():
-        return False
+def _liveness(lock: Path) -> str:
+    """The status of a run that says it is running. The test writes nothing, so any reader can make it."""
     try:
-        with FileLock(path, timeout=0):
-            return False
-    except Timeout:
-        return True
-    except OSError:  # a read-only folder, to which no run can be writing
-        return False
+        with lock.open("rb") as file:
+            if file.read(1):  # left by a writer that could not lock
+                return "running or killed"
+            if sys.platform != "win32":  # where a locked file cannot even be read
+                import fcntl
+
+                fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return "running"
+    except FileNotFoundError:
+        pass
+    except OSError:
+        return "running or killed"
+    return "interrupted"

@@ -3,17 +3,17 @@
 import hashlib
 import json
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 from sim.analysis.reading.run import Run, printable
 
 Value = bool | int | float | str | None
 Values = tuple[tuple[str, Value], ...]
+_ByRun = Mapping[Run, Mapping[str, Value]]
 Item = TypeVar("Item")
 Key = TypeVar("Key", bound=Hashable)
 
 _LONGEST_VALUE = 32
-_NOT_OF_THE_WORLD = ("seed", "bounds", "controllers")
 
 
 def gather(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
@@ -26,25 +26,36 @@ def gather(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[
 
 def world_values(runs: Sequence[Run]) -> dict[Run, Values]:
     """For runs of one scenario: the varied keys, and every other setting in which their worlds differ."""
-    settings = {run: {**dict(_flatten(run.scenario)), "traces": _traces_digest(run)} for run in runs}
-    return _differences(settings, lambda key: key.split(".")[0] not in _NOT_OF_THE_WORLD)
+    settings = {run: world_settings(run) | {"traces": _traces_digest(run)} for run in runs}
+    models = {run: {**run.summary.models, "model_code": digest(run, "models")} for run in runs}
+    return _differences(settings, models, _is_of_the_world)
+
+
+def world_settings(run: Run) -> dict[str, Value]:
+    return {key: value for key, value in _flatten(run.scenario) if _is_of_the_world(key)}
 
 
 def option_values(runs: Sequence[Run]) -> dict[Run, Values]:
     """The same for the options and the code of one controller. Options of other controllers do not count."""
-    names = runs[0].record.controllers.values()
+    names = [name.lower() for name in runs[0].summary.controllers.values()]  # as a scenario's keys are
     tables = {f"controllers.{alias}." for name in names for alias in (name, name.rpartition(":")[2])}
-    settings = {
-        run: {**dict(_flatten(run.scenario)), "code": digest_of(run, "_file", "_imports", "_arguments")}
-        for run in runs
-    }
-    return _differences(settings, lambda key: key == "code" or f"{key}.".startswith(tuple(tables)))
+    return _differences(
+        {run: dict(_flatten(run.scenario)) for run in runs},
+        {run: {"code": digest(run, "controllers")} for run in runs},
+        lambda key: key == "bounds" or f"{key}.".lower().startswith(tuple(tables)),
+    )
 
 
-def digest_of(run: Run, *suffixes: str) -> str | None:
-    """A short name for some of the run's hashes, such as those of its policies (`_policy`)."""
-    hashes = sorted(run.record.hashes.items())
-    return "+".join(digest[:8] for name, digest in hashes if digest and name.endswith(suffixes)) or None
+def digest(run: Run, of: Literal["controllers", "policies", "models"]) -> str | None:
+    """A short name for some of the run's hashes. A controller's are named `TIER_PART`, whatever the part."""
+
+    def owner(name: str) -> str:
+        if not name.startswith(tuple(f"{tier}_" for tier in run.summary.controllers)):
+            return "models"
+        return "policies" if name.endswith("_policy") else "controllers"
+
+    hashes = sorted(run.summary.hashes.items())
+    return "+".join(value[:8] for name, value in hashes if value and owner(name) == of) or None
 
 
 def show(value: Value) -> str:
@@ -70,17 +81,29 @@ def numeric_order(values: Values) -> list[float]:
     return [value if isinstance(value, int | float) else 0 for _, value in values]
 
 
-def _differences(settings: dict[Run, dict[str, Value]], counts: Callable[[str], bool]) -> dict[Run, Values]:
-    def values(run: Run, keys: Iterable[str]) -> Values:
-        return tuple((key, settings[run].get(key, _as_value(run.varied.get(key)))) for key in keys)
+def _is_of_the_world(key: str) -> bool:
+    return key.split(".")[0] not in ("seed", "bounds", "controllers")
 
-    keys = dict.fromkeys(key for run in settings for key in run.varied if counts(key))
+
+def _differences(settings: _ByRun, code: _ByRun, counts: Callable[[str], bool]) -> dict[Run, Values]:
+    """Each run's values of the keys that set any apart: in `code`, and in the `settings` that count."""
+    known = {run: {**settings[run], **code[run]} for run in settings}
+
+    def values(run: Run, keys: Iterable[str]) -> Values:
+        return tuple((key, known[run].get(key, _as_value(run.varied.get(key)))) for key in keys)
+
+    keys = [*dict.fromkeys(key for run in settings for key in run.varied if counts(key))]
+    keys += differing_keys(list(code.values()))
     # A setting that merely follows from the varied keys would only lengthen the names.
-    for alike in gather(settings, lambda run: values(run, keys)).values():
-        for key in dict.fromkeys(key for run in alike for key in settings[run] if counts(key)):
-            if len({settings[run].get(key) for run in alike}) > 1:
-                keys[key] = None
-    return {run: values(run, keys) for run in settings}
+    by_values = gather(settings, lambda run: values(run, keys))
+    for alike in by_values.values():
+        keys += filter(counts, differing_keys([settings[run] for run in alike]))
+    return {run: values(run, dict.fromkeys(keys)) for run in settings}
+
+
+def differing_keys(tables: Sequence[Mapping[str, Value]]) -> list[str]:
+    keys = dict.fromkeys(key for table in tables for key in table)
+    return [key for key in keys if len({table.get(key) for table in tables}) > 1]
 
 
 def _flatten(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Value]]:

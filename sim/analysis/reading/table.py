@@ -1,7 +1,7 @@
 """A table on disk, read a block at a time so that memory does not grow with the run."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -47,13 +47,13 @@ def _describe(path: Path) -> _Part:
 
 
 class Table:
-    """A folder of Parquet parts in slot order. An absent folder is an empty table, which is false.
+    """Parquet parts in slot order. An empty table is false.
 
     A column that a part lacks reads as NaN: a controller's notes may begin in any slot.
     """
 
-    def __init__(self, folder: Path) -> None:
-        parts = map(_describe, sorted(folder.glob("[!._]*.parquet")))
+    def __init__(self, paths: Iterable[Path]) -> None:
+        parts = map(_describe, paths)
         self._parts = sorted((part for part in parts if part.rows), key=lambda part: part.first_slot)
         self.columns = list(dict.fromkeys(column for part in self._parts for column in part.columns))
 
@@ -141,6 +141,17 @@ class Table:
                 state = changes.drop_duplicates(list(keys), keep="last")
                 ahead = ahead.iloc[due:] if due < len(ahead) else next(blocks, None)
             yield state
+
+
+class Tables(dict[str, Table]):
+    """The tables that a result's folder holds, by name. Any other name gives an empty table."""
+
+    def __init__(self, folder: Path) -> None:
+        found = {path.name: Table(sorted(path.glob("[!._]*.parquet"))) for path in folder.glob("[!._]*/")}
+        super().__init__((name, found[name]) for name in sorted(found) if found[name])
+
+    def __missing__(self, name: str) -> Table:
+        return Table([])
 
 
 def _as_frame(tables: Sequence[pa.Table], columns: Sequence[str]) -> pd.DataFrame:

@@ -1,34 +1,30 @@
 """A row per controller and world: means over seeds, and paired differences against a baseline."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import pandas as pd
 
-from sim.analysis.reading.groups import Group, Runs
+from sim.analysis.reading.groups import Group, Runs, are_identical
 from sim.analysis.tables.intervals import estimate
-
-# A column, the metric that it compares with the baseline's, and the sign that makes better positive.
-_MARGINS = {
-    "weighted_saving": ("energy_weighted_j", -1),
-    "total_saving": ("energy_total_j", -1),
-    "rate_gain": ("rate_bps", 1),
-}
+from sim.analysis.tables.savings import margins, same_work
 
 
 def summary(runs: Runs, baseline: str | None = None) -> pd.DataFrame:
     """Each metric's mean, and in `METRIC_ci` the half-width of its 95 % interval.
 
     A baseline adds `pairs`, `METRIC_diff`, `weighted_saving`, `total_saving` and `rate_gain`, all taken seed
-    by seed in the same world.
+    by seed in the same world, and `saving_per`, which is `bit` where the two did different work.
     """
     baselines = runs.baselines(baseline)
-    rows = []
+    rows: list[dict[str, Any]] = []
     for group in runs.groups:
-        row = {"seeds": len(group.runs), **means(group.metrics)}
+        row: dict[str, Any] = {"seeds": len(group.runs), **means(group.metrics)}
         if baseline is not None:
             row["pairs"] = 0
         if group.world in baselines and group.first.complete:
-            row |= paired(group.metrics, baselines[group.world].metrics)
+            base = baselines[group.world]
+            row |= paired(group.metrics, base.metrics, per_bit=not same_work(group, base))
         rows.append(row)
     return identify(runs.groups).join(pd.DataFrame(rows))
 
@@ -37,7 +33,7 @@ def identify(groups: Sequence[Group]) -> pd.DataFrame:
     """The columns that say which group a row is about."""
     names = pd.DataFrame(
         [
-            (g.first.record.scenario, g.world, g.label, g.name, g.first.record.queueing, g.first.status)
+            (g.first.summary.scenario, g.world, g.label, g.name, g.first.summary.queueing, g.first.status)
             for g in groups
         ],
         columns=["scenario", "world", "controller", "name", "queueing", "status"],
@@ -46,19 +42,22 @@ def identify(groups: Sequence[Group]) -> pd.DataFrame:
     return names.join(varied.drop(columns=list(names), errors="ignore"))  # `queueing` may itself be varied
 
 
-def means(by_seed: pd.DataFrame, suffix: str = "") -> dict[str, float]:
-    columns: dict[str, float] = {}
-    for name, values in by_seed.items():
-        columns |= estimate(values).columns(f"{name}{suffix}")
-    return columns
+def means(by_seed: pd.DataFrame) -> dict[str, float]:
+    """Each column's mean and interval. Seeds that gave identical runs are one sample, which has no interval."""
+    return _estimates(by_seed[:1] if are_identical(by_seed) else by_seed)
 
 
-def paired(own: pd.DataFrame, baseline: pd.DataFrame) -> dict[str, float]:
+def paired(own: pd.DataFrame, baseline: pd.DataFrame, per_bit: bool) -> dict[str, Any]:
     """Differences and relative margins over the seeds and the metrics that both have."""
     own, baseline = own.align(baseline, join="inner")
-    margins = {
-        name: sign * (own[metric] - baseline[metric]) / baseline[metric]
-        for name, (metric, sign) in _MARGINS.items()
-        if metric in own
-    }
-    return {"pairs": len(own), **means(own - baseline, "_diff"), **means(pd.DataFrame(margins))}
+    pairs = (own - baseline).add_suffix("_diff").join(margins(own, baseline, per_bit))
+    basis = {"saving_per": "bit" if per_bit else "slot"} if "total_saving" in pairs else {}
+    repeated = are_identical(own) and are_identical(baseline)
+    return {"pairs": len(own), **_estimates(pairs[:1] if repeated else pairs), **basis}
+
+
+def _estimates(by_seed: pd.DataFrame) -> dict[str, float]:
+    columns: dict[str, float] = {}
+    for name, values in by_seed.items():
+        columns |= estimate(values).columns(str(name))
+    return columns

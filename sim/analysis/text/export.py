@@ -42,9 +42,16 @@ def _export_tables(runs: Runs, out: Path) -> None:
         folder = out / (name if uses[name.casefold()] == 1 else f"{name}~{uses[name.casefold()]}")
         folder.mkdir(parents=True, exist_ok=True)
         for table_name, table in run.tables.items():
-            if table:
-                stream_csv(table.blocks(), folder / f"{table_name}.csv")
-        record = run.record
-        index.append((folder.name, str(run.folder), record.scenario, record.label, record.seed, run.status))
+            stream_csv(table.blocks(), folder / f"{table_name}.csv")
+        index.append(
+            (
+                folder.name,
+                str(run.folder),
+                run.summary.scenario,
+                run.summary.label,
+                run.summary.seed,
+                run.status,
+            )
+        )
     columns = ["folder", "source", "scenario", "controller", "seed", "status"]
     write_csv(pd.DataFrame(index, columns=columns), out / "index.csv")

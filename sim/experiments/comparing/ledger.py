@@ -105,7 +105,7 @@ class Ledger:
             result = read_run(self._place(run), {})
         except analysis.AnalysisError:  # a damaged result is as good as none
             return {"status": "missing", "error": None}
-        return {"status": result.status, "error": result.record.error, **result.record.metrics}
+        return {"status": result.status, "error": result.summary.error, **result.summary.metrics}
 
 
 @contextmanager

@@ -2,21 +2,24 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
+
+import pandas as pd
 
 from sim import analysis
 from sim.analysis import Run
+from sim.analysis.reading.definitions import Definition
 from sim.analysis.reading.groups import group_runs
 from sim.analysis.tables.intervals import Estimate, estimate
-from sim.analysis.tables.quantities import QUANTITIES, Quantity
 from sim.analysis.tables.section import UNDEFINED, number
 from sim.experiments.reproducing.evidence import Evidence, by_seed, has_quantity, training_slots
 from sim.experiments.reproducing.study import Claim
 
 OPTIMUM = "optimal"
 UNKNOWN = Estimate(math.nan, math.nan)
-_PERCENT = Quantity("", "%", 100)
-_QUANTITIES = QUANTITIES | {"violated": _PERCENT, "violation_rate": _PERCENT, "reward": Quantity("Reward")}
+_PERCENT = Definition("", "%", 100)
+_UNITS = {"violated": _PERCENT, "violation_rate": _PERCENT, "reward": Definition("Reward")}
 
 
 class Finding(NamedTuple):
@@ -27,7 +30,7 @@ class Finding(NamedTuple):
     slack: Estimate
     """How far the measurement is on the claim's side."""
     ceiling: float
-    unit: Quantity
+    unit: Definition
     aside: str
     runs: Sequence[Run]
     """Those that the claim is about."""
@@ -35,7 +38,7 @@ class Finding(NamedTuple):
     """Whether a tie goes against the claim."""
 
 
-def shown(value: Estimate, unit: Quantity) -> str:
+def shown(value: Estimate, unit: Definition) -> str:
     if math.isnan(value.mean):
         return UNDEFINED
     interval = "" if math.isnan(value.ci) else f" ± {number(value.ci * unit.scale, 2)}"
@@ -47,7 +50,8 @@ def find(claim: Claim, evidence: Evidence) -> Finding:
         return Finding(UNDEFINED, UNKNOWN, UNKNOWN, math.nan, _PERCENT, "runs failed", ())
     if claim.kind in ("saving", "gain"):
         return _margin(claim, evidence)
-    own, unit = evidence.at(claim, claim.of), _QUANTITIES.get(claim.quantity, Quantity(claim.quantity))
+    own = evidence.at(claim, claim.of)
+    unit = (own[0].summary.definitions | _UNITS).get(claim.quantity, Definition(claim.quantity))
     values, ceiling = by_seed(own, claim), _ceiling(claim, evidence)
     measured = estimate(values)
     if claim.kind == "level":
@@ -78,12 +82,12 @@ def verdict(slack: Estimate, strict: bool, short: bool) -> str:
     return f"{word} ({', '.join(remarks)})" if remarks else word
 
 
-def _against_level(claim: Claim, measured: Estimate, unit: Quantity) -> tuple[str, Estimate]:
+def _against_level(claim: Claim, measured: Estimate, unit: Definition) -> tuple[str, Estimate]:
     words, sign, level = (
         ("at most", -1, claim.at_most) if claim.at_least is None else ("at least", 1, claim.at_least)
     )
     assert level is not None
-    test = f"{words} {shown(Estimate(level, math.nan), unit._replace(digits=6))}"
+    test = f"{words} {shown(Estimate(level, math.nan), replace(unit, digits=6))}"
     return test, Estimate(sign * (measured.mean - level), measured.ci)
 
 
@@ -95,23 +99,35 @@ def _ceiling(claim: Claim, evidence: Evidence) -> float:
 
 
 def _margin(claim: Claim, evidence: Evidence) -> Finding:
-    """Paired seed by seed. Energy is compared over the slots in which every controller met the limit."""
+    """Paired seed by seed. Energy is compared over the slots in which every controller had work and met the limit."""
     own, base, best = (evidence.at(claim, name) for name in (claim.of, claim.over, OPTIMUM))
     runs, saving = group_runs(evidence.at(claim), ()), claim.kind == "saving"
-    if ("energy_weighted_j" if saving else "rate_bps") not in own[0].record.metrics:
+    if ("energy_weighted_j" if saving else "rate_bps") not in own[0].summary.metrics:
         return Finding(UNDEFINED, UNKNOWN, UNKNOWN, math.nan, _PERCENT, "the scenario lacks that tier", ())
     column = "weighted_saving" if saving else "rate_gain"
-    table = (analysis.common_slots if saving else analysis.summary)(runs, base[0].record.label)
+    table = (analysis.common_slots if saving else analysis.summary)(runs, base[0].summary.label)
     margins = table.set_index("controller").reindex(columns=[column, f"{column}_ci"]).astype(float)
-    measured = Estimate(*margins.loc[own[0].record.label])
-    ceiling = Estimate(*margins.loc[best[0].record.label]).mean if best else math.nan
+    measured = Estimate(*margins.loc[own[0].summary.label])
+    ceiling = Estimate(*margins.loc[best[0].summary.label]).mean if best else math.nan
     aside = ""
     if saving:  # a saving means little without the violations that may have bought it
         late = [
-            estimate([run.record.metrics["violation_rate"] or 0 for run in side]).mean for side in (own, base)
+            estimate([run.summary.metrics["violation_rate"] or 0 for run in side]).mean
+            for side in (own, base)
         ]
         aside = "late in " + " against ".join(
-            shown(Estimate(one, math.nan), _PERCENT._replace(digits=3)) for one in late
+            shown(Estimate(one, math.nan), replace(_PERCENT, digits=3)) for one in late
         )
+        aside += _work_aside(table, own[0], base[0])
     test, slack = _against_level(claim, measured, _PERCENT)
     return Finding(test, measured, slack, ceiling, _PERCENT, aside, [*own, *base])
+
+
+def _work_aside(table: pd.DataFrame, *sides: Run) -> str:
+    """What each side completed, where they did different work and the saving is therefore per bit."""
+    rows = table.set_index("controller").reindex(columns=["saving_per", "completed_bps"])
+    bases, work = rows.loc[[run.summary.label for run in sides]].to_numpy().T
+    if bases[0] != "bit":
+        return ""
+    unit = sides[0].summary.definitions["completed_bps"]
+    return "; per completed bit, at " + " against ".join(shown(Estimate(one, math.nan), unit) for one in work)

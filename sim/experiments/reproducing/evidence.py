@@ -45,7 +45,7 @@ class Evidence:
 
 
 def by_seed(runs: Sequence[Run], claim: Claim) -> "pd.Series[float]":
-    return pd.Series({run.record.seed: _value(run, claim) for run in runs}, dtype=float)
+    return pd.Series({run.summary.seed: _value(run, claim) for run in runs}, dtype=float)
 
 
 def has_quantity(run: Run, claim: Claim) -> bool:
@@ -63,7 +63,7 @@ def training_slots(run: Run) -> int | None:
 
 
 def _quantities(run: Run, claim: Claim) -> list[str]:
-    metrics = () if claim.first_slots or claim.last_values else run.record.metrics
+    metrics = () if claim.first_slots or claim.last_values else run.summary.metrics
     slots = run.tables["slots"]
     return [*metrics, *slots.columns, *(name for name, needs in _DERIVED.items() if needs[-1] in slots)]
 
@@ -71,11 +71,11 @@ def _quantities(run: Run, claim: Claim) -> list[str]:
 def _value(run: Run, claim: Claim) -> float | None:
     if not has_quantity(run, claim):
         raise InputError(
-            f"{run.record.label} has no quantity {claim.quantity}. "
+            f"{run.summary.label} has no quantity {claim.quantity}. "
             f"{suggestion(claim.quantity, _quantities(run, claim))} Mend the claim, and go on with --resume."
         )
-    if claim.quantity in run.record.metrics and not (claim.first_slots or claim.last_values):
-        return run.record.metrics[claim.quantity]
+    if claim.quantity in run.summary.metrics and not (claim.first_slots or claim.last_values):
+        return run.summary.metrics[claim.quantity]
     if claim.last_values:  # a loss ends with the training, which may be the warm-up
         return _column(run, claim.quantity, run.recorded).dropna().tail(claim.last_values).mean()
     return _column(run, claim.quantity, run.measured[: claim.first_slots]).mean()
@@ -86,5 +86,5 @@ def _column(run: Run, name: str, slots: range) -> "pd.Series[float]":
         return run.column(name, slots)
     first, second = run.tables["slots"].floats(_DERIVED[name], slots)
     if name == "reward":
-        return pd.Series(reward(first, second, run.record.latency_limit_s or 0))
+        return pd.Series(reward(first, second, run.summary.latency_limit_s or 0))
     return pd.Series(first) / pd.Series(second).where(second > 0)

@@ -1,0 +1,9 @@
+"""The summary as a notebook shows it."""
+
+from sim.analysis.pages.files import render
+from sim.analysis.reading.groups import Runs
+from sim.analysis.tables.overview import INTERVALS, summary_sections
+
+
+def summary_html(runs: Runs) -> str:
+    return render("notebook.html", notes=runs.notes, tables=summary_sections(runs), intervals=INTERVALS)

@@ -101,6 +101,11 @@ def test_a_users_file_is_never_overwritten(hostile, tmp_path, write, out, mine):
     assert [path.read_text() for path in tmp_path.rglob("*") if path.is_file()] == ["mine"]
 
 
+def test_a_notebook_shows_the_summary_with_names_as_text(hostile):
+    page = Page(hostile._repr_html_())
+    assert (page.all("td")[:3], page.all("script")) == ([HOSTILE, "1", "25"], [])
+
+
 def test_the_replay_keeps_names_as_text(hostile, tmp_path):
     path = analysis.replay(hostile, tmp_path / "replay.html")
     assert len(read_page(path).all("script")) == 2

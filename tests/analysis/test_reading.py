@@ -1,3 +1,5 @@
+import errno
+import os
 import shutil
 
 import numpy as np
@@ -49,7 +51,31 @@ def test_a_killed_run_is_interrupted_and_shown_by_itself(tmp_path):
 def test_a_run_whose_lock_is_held_is_still_running(tmp_path):
     write_swarm(tmp_path, status="running", planned=100)
     with FileLock(tmp_path / "running.lock"):
-        assert "is still running" in analysis.load(tmp_path).notes[0]
+        assert "is still running, and has 4 of 100" in analysis.load(tmp_path).notes[0]
+
+
+def test_a_reader_who_may_not_write_sees_that_a_run_is_live(tmp_path, monkeypatch):
+    def read_only(path, flags, *more, open_file=os.open):
+        if flags & (os.O_WRONLY | os.O_RDWR):
+            raise OSError(errno.EROFS, "Read-only file system")
+        return open_file(path, flags, *more)
+
+    write_swarm(tmp_path, status="running", planned=100)
+    with FileLock(tmp_path / "running.lock"), monkeypatch.context() as patch:
+        patch.setattr(os, "open", read_only)
+        assert [run.status for run in analysis.load(tmp_path)] == ["running"]
+
+
+def test_a_run_whose_lock_cannot_be_tested_is_not_called_interrupted(tmp_path, monkeypatch):
+    def refuse(*_):
+        raise OSError(errno.ENOLCK, "No locks available")
+
+    lock = write_swarm(tmp_path, status="running", planned=100) / "running.lock"
+    lock.write_text("the writer could not lock")
+    assert [run.status for run in analysis.load(tmp_path)] == ["running or killed"]
+    lock.write_text("")
+    monkeypatch.setattr("fcntl.flock", refuse)
+    assert "is still running, unless it was killed" in analysis.load(tmp_path).notes[0]
 
 
 def test_a_comparison_says_what_is_missing_and_averages_only_complete_runs(tmp_path):

@@ -32,7 +32,7 @@ def test_different_work_is_compared_per_bit_with_wpt(starved, table):
     row = ours(starved, table)
     assert (row["saving_per"], row["completed_bps"]) == ("bit", 1e5)
     assert row["total_saving"] == pytest.approx(1 - (20 + 10) / ((100 + 20) / 4))
-    assert row["weighted_saving"] == pytest.approx(1 - (10 + 10) / ((50 + 20) / 4))
+    assert row["weighted_saving"] == pytest.approx(1 - (10 + 10 / 2) / ((50 + 20 / 2) / 4))
 
 
 def test_tables_say_which_savings_are_per_bit_and_show_the_work(starved):

@@ -97,7 +97,7 @@ def _bars(
         _annotate(panel, rows, means, cis, definition)
         panel.set_yticks(rows, names if panel is axes[0] else [])
         panel.set(xlabel=plain(definition.heading, 75 // len(columns)), ylim=(heights_in.sum(), 0))
-    return CaptionedFigure(figure, " ".join([caption, *caveats(columns, definitions)]))
+    return CaptionedFigure(figure, f"{caption} {caveats(columns, definitions)}".strip())
 
 
 def _annotate(axes: Axes, rows: Floats, means: Floats, cis: Floats, definition: Definition) -> None:

@@ -37,16 +37,12 @@ def summary_sections(runs: Runs, baseline: str | None = None) -> list[Section]:
     frame, definitions = summary(runs, baseline), shown_definitions(runs)
     groups = gather(definitions, lambda name: definitions[name].group or "")
     groups.pop("", None)
-    tables = [
-        _section(
-            title,
-            "",
-            _worlds_with(frame, names),
-            ["seeds", *with_companions(names, definitions)],
-            definitions,
-        )
-        for title, names in groups.items()
-    ]
+    tables = []
+    for title, names in groups.items():
+        columns = with_companions(names, definitions)
+        rows = _worlds_with(frame, names)
+        sentence = caveats([name for name in columns if name in rows], definitions)
+        tables.append(_section(title, sentence, rows, ["seeds", *columns], definitions))
     if baseline is not None:
         tables += _against(baseline, frame, groups, definitions)
     if any(len(members) > 1 for members in runs.worlds.values()):
@@ -74,8 +70,8 @@ def with_companions(names: Sequence[str], definitions: Definitions) -> list[str]
     return list(dict.fromkeys([*names, *companions]))
 
 
-def caveats(names: Sequence[str], definitions: Definitions) -> list[str]:
-    return [caveat for caveat in dict.fromkeys(definitions[name].caveat for name in names) if caveat]
+def caveats(names: Sequence[str], definitions: Definitions) -> str:
+    return " ".join(filter(None, dict.fromkeys(definitions[name].caveat for name in names)))
 
 
 def _against(
@@ -133,7 +129,7 @@ def _section(
     """A table of `frame`, if it has rows. Empty columns go."""
     if frame.empty:
         return None
-    table, context, metrics = {}, [], []
+    table, context = {}, []
     worlds, modes = frame["world"].unique(), frame["queueing"].dropna().unique()
     if len(worlds) > 1:
         table[WORLD] = frame["world"]
@@ -149,12 +145,10 @@ def _section(
         if column in _LABELS:
             table[_LABELS[column]] = frame[column]
         elif definition := definitions.get(name):
-            metrics.append(name)
             shown = frame[[column, f"{column}_ci"]].to_numpy(float) * definition.scale
             cells = [_with_interval(mean, ci, definition.digits) for mean, ci in shown]
             table[("" if name == column else "Δ ") + definition.heading] = pd.Series(cells, index=frame.index)
-    sentences = [*context, sentence, *caveats(metrics, definitions)]
-    return Section(title, " ".join(filter(None, sentences)), pd.DataFrame(table))
+    return Section(title, " ".join([*context, sentence]).strip(), pd.DataFrame(table))
 
 
 def _with_interval(mean: float, ci: float, digits: int) -> str:

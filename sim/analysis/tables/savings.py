@@ -11,7 +11,11 @@ MARGINS = {
     "total_saving": Definition("Spent saving", "%", 100, beside=("violation_rate",)),
     "rate_gain": Definition("Rate gain", "%", 100),
 }
-_SAVINGS = {"weighted_saving": "energy_weighted_j", "total_saving": "energy_total_j"}
+_MARGIN_OF = {
+    "energy_weighted_j": "weighted_saving",
+    "energy_total_j": "total_saving",
+    "rate_bps": "rate_gain",
+}
 _WORK = ("completed_bps", "task_bits", "energy_wpt_j", "uav_down_s")
 _TOLERANCE = 0.01  # the last slot's work ends after the run, more of it under one controller than another
 
@@ -29,20 +33,15 @@ def agree(own: pd.DataFrame, other: pd.DataFrame) -> bool:
 
 def margins(own: pd.DataFrame, baseline: pd.DataFrame, per_bit: bool) -> pd.DataFrame:
     """Seed by seed, each margin whose metric the two have. Positive is better."""
-    found = {
-        name: 1 - _energy(own, metric, per_bit) / _energy(baseline, metric, per_bit)
-        for name, metric in _SAVINGS.items()
-        if metric in own
-    }
-    if "rate_bps" in own:
-        found["rate_gain"] = own["rate_bps"] / baseline["rate_bps"] - 1
-    return pd.DataFrame(found, index=own.index)
+    savings = 1 - _energies(own, per_bit) / _energies(baseline, per_bit)
+    gains = own.filter(["rate_bps"]) / baseline.filter(["rate_bps"]) - 1
+    return savings.join(gains).rename(columns=_MARGIN_OF)
 
 
-def _energy(by_seed: pd.DataFrame, metric: str, per_bit: bool) -> "pd.Series[float]":
-    if not per_bit:
-        return by_seed[metric]
-    # Scaling `joules_per_bit` keeps its rules on which slots and which bits count.
-    wpt_j = by_seed.get("energy_wpt_j", 0.0)
-    share = (by_seed[metric] + wpt_j) / (by_seed["energy_total_j"] + wpt_j)
-    return by_seed["joules_per_bit"] * share
+def _energies(by_seed: pd.DataFrame, per_bit: bool) -> pd.DataFrame:
+    energies = by_seed.filter(["energy_weighted_j", "energy_total_j"])
+    if not per_bit or energies.empty:
+        return energies
+    # Weighted energy is a fraction of that spent. WPT counts by the same fraction, or it would swamp the rest.
+    fraction, spent = by_seed["energy_weighted_j"] / by_seed["energy_total_j"], by_seed["joules_per_bit"]
+    return energies.assign(energy_weighted_j=fraction * spent, energy_total_j=spent)

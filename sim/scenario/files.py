@@ -15,7 +15,7 @@ from sim.scenario import limits
 from sim.scenario.build import build
 from sim.scenario.model import Scenario
 from sim.scenario.overrides import Overrides, apply, override_pairs, plain, table_at
-from sim.scenario.readers import checked_file
+from sim.scenario.readers.formats import checked_file
 from sim.scenario.spec import complete
 
 SHIPPED = Path(__file__).parents[2] / "scenarios"

@@ -9,7 +9,7 @@ from pydantic import Field
 from sim.arrays import Floats, Ints, sealed
 from sim.errors import InputError
 from sim.scenario.nodes import Nodes
-from sim.scenario.readers import read_track
+from sim.scenario.readers.track import read_track
 from sim.scenario.values import (
     Keys,
 )

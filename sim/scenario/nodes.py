@@ -9,7 +9,7 @@ import numpy as np
 
 from sim.arrays import Floats, sealed
 from sim.errors import InputError
-from sim.scenario.readers import read_trace
+from sim.scenario.readers.trace import read_trace
 from sim.scenario.values import (
     Keys,
     Trace,

@@ -1,3 +1,4 @@
+import pickle
 import tomllib
 
 import numpy as np
@@ -5,6 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
+from scipy.stats import kstest
 
 from sim.engine import World
 from sim.errors import InputError
@@ -25,6 +27,37 @@ def test_devices_are_dealt_to_the_uavs_at_their_slant_range():
     offset_m = scenario.devices.position_m - np.tile(scenario.uavs.position_m, (10, 1))
     assert_allclose(np.linalg.norm(offset_m, axis=1), 4)
     assert not scenario.devices.position_m[:, 2].any()
+
+
+def test_random_positions_are_even_over_the_area_and_follow_the_seed():
+    keys = {"area_m": [[-50, 50], [200, 900]], "uavs.positions": "random", "devices.positions": "random"}
+    scenario = load("two_tier", keys | {"uavs.altitude_m": 30, "uavs.count": 500, "devices.count": 500})
+    for nodes, altitude_m in ((scenario.uavs, 30), (scenario.devices, 0)):
+        x, y, z = nodes.position_m.T
+        assert kstest(x, "uniform", (-50, 100)).pvalue > 0.01 < kstest(y, "uniform", (200, 700)).pvalue
+        assert (z == altitude_m).all()
+    ground_m = scenario.uavs.position_m[:8, :2]
+    assert (load("two_tier", keys).uavs.position_m[:, :2] == ground_m).all()
+    assert (load("two_tier", keys, seed=2).uavs.position_m[:, :2] != ground_m).all()
+    assert (scenario.devices.position_m[:8, :2] != ground_m).all()
+
+
+def test_the_default_limit_is_met_by_computing_the_largest_default_task_locally():
+    scenario = load({"uavs": {"count": 6}, "links": {}})
+    assert (scenario.tasks.high_bits / scenario.uavs.cpu_bits_per_s <= scenario.tasks.limit_s).all()
+
+
+def test_settings_have_the_files_names_and_units_and_cannot_be_changed():
+    scenario = load("two_tier", {"uavs.count": 2})
+    settings = scenario.settings
+    assert (settings.uavs.cpu_ghz.tolist(), settings.links.bandwidth_mhz.tolist()) == ([2.0, 2.4], [3, 3])
+    assert settings.uavs.positions_m.tolist() == [[0, 0, 2.5], [0, 100, 2.5]]
+    assert (settings.tasks.latency_limit_s, settings.tasks.size_mbit.uniform) == (0.4, (0.2, 0.8))
+    assert pickle.loads(pickle.dumps(scenario)).settings.channel.fading == "rayleigh"
+    with pytest.raises(ValueError, match="read-only"):
+        settings.uavs.cpu_ghz[0] = 9
+    with pytest.raises(ValueError, match="frozen"):
+        settings.tasks.latency_limit_s = 9
 
 
 def test_validation_follows_the_last_override_and_a_bare_word_is_a_string():
@@ -56,6 +89,10 @@ def test_a_windows_file_reads_like_a_clean_one(tmp_path):
         ("devices.distance_m=1", "below the UAV's altitude"),
         ("events=[{at_s=1, kind='uav_fails', uav=8}]", "names UAV 8"),
         ("queueing=lifo", "queueing is 'lifo', but"),
+        ("uavs.positions=random", "Add area_m"),
+        ("uavs.altitude_m=50", 'is for uavs.positions = "random"'),
+        ("area_m=[[9, 0], [0, 9]]", r"area_m\[0\] is reversed"),
+        ("devices.motion.start_s=5", "no effect without devices.motion.track"),
         ("slots", "KEY=VALUE"),
     ],
 )

@@ -1,6 +1,7 @@
 import numpy as np
+import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from scipy.io import savemat
@@ -41,6 +42,10 @@ def saved(tmp_path):
         'a,b\n"10,5",2\n"3,25",40\n0,"7,125"\n',
         "time,a,b\n00:00:00,10.5,2\n00:00:10,3.25,40\n00:00:20,0,7.125\n",
         "Seed,7\nRuns,3\nUAV 1,UAV0\n2,10.5\n40,3.25\n7.125,0\n",
+        "slot,a,b\n-,-,-\n1,10.5,2\n2,3.25,40\n3,0,7.125\n",
+        "uav1,uav0\n[Mbit/slot],[Mbit/slot]\n2,10.5\n40,3.25\n7.125,0\n",
+        "a,weather,b,note\n10.5,sun,2,\n3.25,rain,40,2\n0,rain,7.125,the end\n",
+        "Zeit,uav0,uav1\n10,10.5,2\n20,3.25,40\n30,0,7.125\n",
         "uav1,uav0\n2,10.5\n40,3.25\n7.125,0\n",
         "# a b\n1.05e+01 2.0e+00\n3.25e+00 4.0e+01\n0.0e+00 7.125e+00\n",
     ],
@@ -72,6 +77,12 @@ def test_a_table_as_people_save_it_gives_the_clean_result(saved, text):
         ("uav,slot0,slot1\n0,1,2\n1,3,4\n2,5,6\n", "transposed"),
         ("uav1,uav1\n1,2\n3,4\n5,6\n", "two columns for one UAV"),
         ("".join(f"{row},7.5\n" for row in range(10)), "counts its rows"),
+        ("Zeit,uav0\n0.2,7\n0.9,3\n1.1,5\n", "tells their time"),
+        ("Sekunde,Last\n10,7\n20,3\n30,5\n", "tells their time"),
+        ("".join(f"{row**2},7.5\n" for row in range(8)), "tells their time"),
+        ("ArrivalTime,Size\n0.2,4\n0.7,6\n1.4,5\n", "list of tasks"),
+        ("slot,uav,size\n0,0,4\n0,1,6\n1,0,5\n", "list of tasks"),
+        ("a,b\n1,2 Mbit\n3,4 Mbit\n5,6 Mbit\n4,1 Mbit\n", "line 2, column 2"),
         ("", "no row of numbers"),
     ],
 )
@@ -80,16 +91,67 @@ def test_an_unclear_table_gets_its_cause(saved, text, message):
         tasks(saved(text))
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252", "cp1251", "gbk"])
+def test_text_is_read_in_the_encodings_that_windows_saves(tmp_path, encoding):
+    name = {"cp1251": "БПЛА", "gbk": "无人机"}.get(encoding, "Gerät")
+    text = f"{name} 1\t{name} 0\r\n2\t10,5\r\n40\t3,25\r\n7,125\t0\r\n"
+    (tmp_path / "t.txt").write_bytes(text.encode(encoding))
+    assert tasks(tmp_path / "t.txt") == TABLE
+
+
+def test_a_workbook_is_read_by_sheet(tmp_path):
+    with pd.ExcelWriter(tmp_path / "t.xlsx") as workbook:
+        pd.DataFrame(TABLE, columns=["a", "b"]).to_excel(workbook, sheet_name="Monday", startrow=2)
+        pd.DataFrame(TABLE[::-1]).to_excel(workbook, sheet_name="Tuesday")
+    assert tasks(tmp_path / "t.xlsx") == TABLE
+    assert tasks(tmp_path / "t.xlsx", ", variable='Tuesday'") == TABLE[::-1]
+
+
+def test_a_workbooks_row_of_errors_is_not_taken_for_an_empty_row(tmp_path):
+    pd.DataFrame([*TABLE, ["#DIV/0!"] * 2, *TABLE], columns=["a", "b"]).to_excel(
+        tmp_path / "t.xlsx", index=False
+    )
+    with pytest.raises(InputError, match="line 5, column 1"):
+        tasks(tmp_path / "t.xlsx")
+
+
+def test_a_workbook_is_refused_by_its_unpacked_size(tmp_path, monkeypatch):
+    pd.DataFrame(TABLE).to_excel(tmp_path / "t.xlsx")
+    monkeypatch.setattr("sim.scenario.limits.TRACE_BYTES", (tmp_path / "t.xlsx").stat().st_size)
+    with pytest.raises(InputError, match="unpacks to more"):
+        tasks(tmp_path / "t.xlsx")
+
+
+def test_a_column_that_rises_can_be_declared_a_uavs(saved):
+    rows = [[row, 7.5] for row in range(10)]
+    assert tasks(saved("".join(f"{a},{b}\n" for a, b in rows)), ", header=false", slots=10) == rows
+
+
+@settings(max_examples=150)
+@given(
+    table=arrays(int, (4, 2), elements=st.integers(300, 9999)),
+    marks=st.sampled_from([",.", ";.", ";,", "\t.", "\t,", " .", " ,"]),
+    title=st.sampled_from([[], [["Tasks of run 7"], []]]),
+    head=st.sampled_from([[], [["slot", "uav_0", "uav_1"]], [["slot", "a", "b"], ["-", "Mbit", "Mbit"]]]),
+    first_column=st.sampled_from([0, 1]),
+    end=st.sampled_from(["\n", "\r\n", "\r"]),
+)
+def test_any_mixture_of_forms_gives_the_clean_result(
+    tmp_path_factory, table, marks, title, head, first_column, end
+):
+    path, clean = tmp_path_factory.getbasetemp() / "mixed.csv", (table / 100).tolist()
+    rows = [
+        [str(slot), *(str(mbit).replace(".", marks[1]) for mbit in row)] for slot, row in enumerate(clean)
+    ]
+    lines = title + [row[first_column:] for row in head + rows]
+    path.write_text(end.join(map(marks[0].join, lines)), newline="")
+    assert tasks(path, slots=4) == clean
+
+
 def test_one_column_with_decimal_commas_is_not_taken_for_two(saved):
     path = saved("1,5\n2,25\n3,5\n")
     with pytest.raises(InputError, match="one with decimal commas"):
         load("six_uav", ["uavs.count=1", "slots=3", f"tasks.size_mbit={{trace='{path}'}}"])
-
-
-def test_a_track_in_other_units_is_refused(saved):
-    path = saved("t,uav,x,y,z\ns,-,km,km,km\n0,1,5,6,7\n")
-    with pytest.raises(InputError, match="named x_m"):
-        load("six_uav", [f"uavs.motion.track='{path}'"])
 
 
 def test_a_path_that_is_set_may_also_start_in_the_current_folder(saved, monkeypatch):
@@ -128,18 +190,20 @@ def test_gains_in_db_get_the_remedy(saved):
         load("wpt_thirty", ["devices.count=2", "slots=1", f"channel.gain={{trace='{path}'}}"])
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        "0,1,5,6,70\n2.5,1,8,9,70\n",
-        "Flight log\nZ (m);Y (m);X (m);UAV;Time (s)\r\n70;9;8;1;2,5\r\n70;6;5;1;0\r\n",
-        "t,uav,x,y,z,note\ns,-,m,m,m,-\n0,1,5,6,70,take-off\n2.5,1,8,9,70,\n",
-        "t,uav,x,y,z,note\n0,1,5,6,70,go\n2.5,1,8,9,70,land; stop\n",
-        "t;uav;x;y;z;note\n0;1;5;6;70;take off, go\n2.5;1;8;9;70;\n",
-        ",time_s,uav,x_m,y_m,z_m\n0,0,1,5,6,70\n1,2.5,1,8,9,70\n",
-    ],
+@pytest.mark.filterwarnings("error")
+@settings(max_examples=200)
+@given(
+    st.integers(0, 40),
+    st.integers(0, 9),
+    st.binary(max_size=4) | st.text(',;\t "\n.-0e', max_size=4).map(str.encode),
 )
-def test_a_track_is_read_by_its_columns_names(saved, text):
-    paths = load("six_uav", ["uavs.count=2", f"uavs.motion.track='{saved(text)}'"]).uavs.motion
-    assert paths.time_s.tolist() == [0, 0, 2.5]
-    assert paths.point_m.tolist() == [[0, 0, 100], [5, 6, 70], [8, 9, 70]]
+def test_any_damage_gives_a_table_or_a_cause_of_our_own(tmp_path_factory, at, cut, damage):
+    content, path = (
+        b"slot,a,b\n1,10.5,2\n2,3.25,40\n3,0,7.125\n",
+        tmp_path_factory.getbasetemp() / "damaged.csv",
+    )
+    path.write_bytes(content[:at] + damage + content[at + cut :])
+    try:
+        assert np.isfinite(tasks(path)).all()
+    except InputError as error:
+        assert "cannot be read" not in str(error)

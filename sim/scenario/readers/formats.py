@@ -17,9 +17,7 @@ from sim.scenario.readers.sheet import Sheet
 
 def checked_file(path: Path, most_bytes: int) -> Path:
     if not os.path.isfile(path):  # noqa: PTH113, as Path.is_file raises on a name that is too long
-        raise InputError(
-            f"there is no file {path}. Paths start beside the scenario file or, for --set, here."
-        )
+        raise InputError(f"there is no file {path}. Paths start beside the scenario or, for --set, here.")
     if path.stat().st_size > most_bytes:
         raise InputError(f"{path.name} is larger than the limit of {most_bytes >> 20} MiB.")
     return path
@@ -64,9 +62,8 @@ def _workbook_text(path: Path, name: str | None) -> str:
 
     with zipfile.ZipFile(path) as workbook:
         limits.check_unpacked(sum(part.file_size for part in workbook.infolist()))
-    return pd.read_excel(path, name or 0, header=None, dtype=object).to_csv(
-        sep="\t", header=False, index=False
-    )
+    cells = pd.read_excel(path, name or 0, header=None, dtype=object, keep_default_na=False)
+    return cells.to_csv(sep="\t", header=False, index=False, na_rep="#N/A")  # pandas reads errors as NaN
 
 
 def _read_mat(path: Path, variable: str | None) -> Any:
@@ -75,9 +72,7 @@ def _read_mat(path: Path, variable: str | None) -> Any:
     try:
         shapes = {name: shape for name, shape, _ in whosmat(path)}
     except NotImplementedError:
-        raise InputError(
-            "is a MATLAB v7.3 (HDF5) file. Save it again with save(file, '-v7'), or as CSV."
-        ) from None
+        raise InputError("is a MATLAB v7.3 file. Save it again with save(file, '-v7'), or as CSV.") from None
     found = [name for name in shapes if variable is None or name.lower() == variable.lower()]
     if variable in shapes:
         found = [variable]

@@ -1,5 +1,6 @@
 """What every format of file is read into."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -7,6 +8,11 @@ import numpy as np
 
 from sim.arrays import Floats
 from sim.errors import InputError
+
+ROW_LABEL = re.compile(
+    r"#|\W*(no|id|row|index|idx|unnamed.*|slots?|frames?|steps?|episodes?|rounds?|samples?|t|time\w*)([\W_].*)?"
+)
+"""The names of a column of slots, times or row numbers."""
 
 
 @dataclass(frozen=True)

@@ -8,11 +8,9 @@ import numpy as np
 from sim.arrays import Floats
 from sim.errors import InputError
 from sim.scenario.readers.formats import read_sheet, reading
+from sim.scenario.readers.sheet import ROW_LABEL
 from sim.scenario.values import Trace
 
-ROW_LABEL = re.compile(
-    r"#|\W*(no|id|row|index|idx|unnamed.*|slots?|frames?|steps?|episodes?|rounds?|samples?|t|time\w*)([\W_].*)?"
-)
 NOTE = re.compile(r"(notes?|comments?|remarks?|labels?)\W*")
 TASK_FIELD = re.compile(
     r"arriv|release|deadline|ddl|cycles|priority|job|^(task|uav|device|node|user)[\W_]*(id)?$"
@@ -26,9 +24,7 @@ def read_trace(path: Path, trace: Trace, slots: int, count: int, noun: str) -> F
     with reading(path):
         sheet = read_sheet(path, trace.variable, trace.header)
         if sheet.may_be_one_column and count == 1:
-            raise InputError(
-                "may be two columns, or one with decimal commas. Write decimal points, or name both columns."
-            )
+            raise InputError("may be two columns, or one with decimal commas. Use points, or name both.")
         numeric = np.any(np.isfinite(sheet.values), axis=0)
         columns = [at for at, name in enumerate(sheet.names) if numeric[at] and not NOTE.fullmatch(name)]
         values, names = sheet.numbers(columns), [sheet.names[at] for at in columns]
@@ -40,11 +36,8 @@ def read_trace(path: Path, trace: Trace, slots: int, count: int, noun: str) -> F
             )
         values, names = _without_slot_columns(values, names, count)
         if len(names) != count:
-            skipped = [f" It has {sheet.describe(0, at)}." for at in np.flatnonzero(~numeric)[:1]]
-            raise InputError(
-                f"has {len(names)} columns of values, but there are {count} {noun}s. Give one for each."
-                + "".join(skipped)
-            )
+            text = "".join(f" It has {sheet.describe(0, at)}." for at in np.flatnonzero(~numeric)[:1])
+            raise InputError(f"has {len(names)} columns of values, but there are {count} {noun}s.{text}")
         if trace.header is not False and _first_is_a_clock(values, names):
             raise InputError(
                 f"counts its rows or tells their time in its first column, which leaves {count - 1} columns for "

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 from sim.analysis.figures import bars, curves, latency, learning, network, sweeps, timeline, uavs
 from sim.analysis.figures.canvas import CaptionedFigure, StyledGroups
-from sim.analysis.figures.style import assign_styles, house_style
+from sim.analysis.figures.style import house_style, styles_of
 from sim.analysis.reading.groups import Runs
 from sim.analysis.reading.settings import gather
 from sim.analysis.reading.sweeps import find_sweeps
@@ -71,7 +71,7 @@ def _plans(runs: Runs, all_worlds: bool) -> Iterator[PlannedFigure]:
     def chosen(items: Sequence[Item]) -> Sequence[Item]:
         return items if all_worlds or len(items) <= _MOST_WORLDS else [items[0], items[-1]]
 
-    styles = assign_styles((group.variant, group.label) for group in runs.groups)
+    styles = styles_of(runs.groups)
     alone = len(runs.worlds) == 1
     for scenario, groups in gather(runs.groups, lambda group: group.first.summary.scenario).items():
         for of_key in find_sweeps(groups):

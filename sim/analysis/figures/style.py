@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 
 import matplotlib.style
 
+from sim.analysis.reading.groups import Group
+
 INK = "#111111"
 FAINT = "#BBBBBB"
 BACKING = {
@@ -87,6 +89,11 @@ class Style(NamedTuple):
     @property
     def bar(self) -> dict[str, Any]:
         return {"facecolor": self.colour, "hatch": self.hatch, "edgecolor": "white", "linewidth": 0}
+
+
+def styles_of(groups: Iterable[Group]) -> dict[str, Style]:
+    """The one look of each controller, by its `Group.variant`, for every figure and page of these groups."""
+    return assign_styles((group.variant, group.label) for group in groups)
 
 
 def assign_styles(variants: Iterable[tuple[str, str]]) -> dict[str, Style]:

@@ -1,0 +1,45 @@
+"""The mean gain between a user on the ground and a node above it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sim.arrays import Floats
+from sim.physics.radio import NEAREST_M, path_gain
+
+
+class Terrain(NamedTuple):
+    """The constants of Al-Hourani, Kandeepan and Lardner (2014)."""
+
+    a: float
+    b: float
+    line_of_sight_db: float
+    """The loss beyond that of free space, with a line of sight."""
+    blocked_db: float
+    """The same without one."""
+
+
+TERRAINS = {
+    "suburban": Terrain(4.88, 0.43, 0.1, 21.0),
+    "urban": Terrain(9.61, 0.16, 1.0, 20.0),
+    "dense_urban": Terrain(12.08, 0.11, 1.6, 23.0),
+    "high_rise": Terrain(27.23, 0.08, 2.3, 34.0),
+}
+
+
+def al_hourani_gain(offset_m: Floats, carrier_hz: float, terrain: Terrain) -> Floats:
+    """The gain over (..., 3) offsets from user to node. Its two losses are averaged in dB, as in that paper."""
+    ground_m2, height_m = offset_m[..., 0] ** 2 + offset_m[..., 1] ** 2, abs(offset_m[..., 2])
+    elevation_deg = np.degrees(np.arctan2(height_m, np.sqrt(ground_m2)))
+    line_of_sight = 1 / (1 + terrain.a * np.exp(-terrain.b * (elevation_deg - terrain.a)))
+    loss_db = line_of_sight * terrain.line_of_sight_db + (1 - line_of_sight) * terrain.blocked_db
+    gain: Floats = path_gain(np.sqrt(ground_m2 + height_m**2), carrier_hz) * np.exp(
+        -np.log(10) / 10 * loss_db
+    )
+    return gain
+
+
+def power_law_gain(distance_m: Floats, gain_at_1m: float, exponent: float) -> Floats:
+    """Nearer than 1 m counts as 1 m."""
+    gain: Floats = gain_at_1m / np.maximum(distance_m, NEAREST_M) ** exponent
+    return gain

@@ -10,6 +10,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import perf_counter
 
+import pandas as pd
+
 RUNS, RUN_S, TRIAL_SLOTS = 12, 12.0, 60
 
 
@@ -36,7 +38,8 @@ def main() -> None:
                 Path(scratch, jobs), slots, "--seeds", str(RUNS), "--jobs", jobs
             )
             print(f"--jobs {jobs}: {seconds[jobs]:.1f} s; the shortest run took {shortest_s:.1f} s")
-        same = Path(scratch, "1", "runs.csv").read_bytes() == Path(scratch, "2", "runs.csv").read_bytes()
+        one, two = (pd.read_csv(Path(scratch, jobs, "runs.csv")) for jobs in seconds)
+        same = one.filter(regex="^(?!.*_decision_)").equals(two.filter(regex="^(?!.*_decision_)"))
     print(
         f"Two jobs are {seconds['1'] / seconds['2']:.2f}× as fast, with {'the same' if same else 'OTHER'} metrics"
     )

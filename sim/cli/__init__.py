@@ -1,4 +1,4 @@
-"""`python -m sim`: argument parsing, printing and exit statuses."""
+"""`uav-mec-sim` and `python -m sim`: argument parsing, printing and exit statuses."""
 
 import gc
 import os
@@ -6,8 +6,12 @@ import signal
 import sys
 import warnings
 
+from sim.analysis import AnalysisError
+from sim.analysis import cli as analysis_cli
 from sim.cli.commands import app
 from sim.errors import InputError, RunError, UserCodeError
+
+app.add_typer(analysis_cli.app)
 
 
 def main() -> None:
@@ -18,13 +22,17 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
+    sys.path.append("")  # the current folder, for `module:Class`, as under `python -m`
     try:
-        app(prog_name="python -m sim")
-    except (InputError, RunError) as error:
+        app()
+    except (InputError, AnalysisError, RunError) as error:
         if isinstance(error, UserCodeError):
             print(error.users_traceback(), end="", file=sys.stderr)
         print(error, file=sys.stderr)
-        sys.exit(2 if isinstance(error, InputError) else 1)
+        sys.exit(1 if isinstance(error, RunError) else 2)
+    except OSError as error:  # a folder that cannot be read or written
+        print(f"{error.filename}: {error.strerror}." if error.filename else error, file=sys.stderr)
+        sys.exit(2)
     except MemoryError:
         sys.exit(
             "The machine ran out of memory. Use fewer nodes, or a load under which the queues stay short."

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from sim.cli.arguments import Overrides, Resume, Scenario
-from sim.errors import RunError
+from sim.errors import InputError, RunError
 
 if TYPE_CHECKING:
-    from sim.experiments.comparing.job import Failure
+    from sim.experiments.job import Failure
 
 Out = Annotated[Path, typer.Option(metavar="DIR", help="A new or empty folder.")]
 Jobs = Annotated[int | None, typer.Option(metavar="N", help="Local processes. Default: one for each core.")]
@@ -22,10 +22,17 @@ Scheduler = Annotated[
 
 def compare(
     scenario: Scenario,
-    controllers: Annotated[
-        list[str], typer.Option(metavar="A,B,...", help="Names, cell+swarm, file.py:Class or module:Class.")
-    ],
     out: Out,
+    controllers: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="A,B,...", help="Names, file.py:Class or module:Class. + joins those of several tiers."
+        ),
+    ] = None,
+    policy: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=DIR", help="A stored policy, to compare under that name."),
+    ] = None,
     vary: Annotated[
         list[str] | None, typer.Option(metavar="KEY=V1,V2,...", help="Run with each of a key's values.")
     ] = None,
@@ -45,7 +52,8 @@ def compare(
     with display.progress_bars() as progress:
         found = api.compare(
             scenario,
-            ",".join(controllers),
+            ",".join(controllers) if controllers else (),
+            policies=dict(_named_folders(policy or [])),
             vary=vary or (),
             seeds=seeds,
             overrides=overrides or (),
@@ -87,6 +95,15 @@ def reproduce(
         )
         print()
     _finish(out, found.report, found.failures)
+
+
+def _named_folders(arguments: list[str]) -> list[tuple[str, str]]:
+    pairs = [argument.partition("=")[::2] for argument in arguments]
+    if not all(map(all, pairs)) or len(dict(pairs)) < len(pairs):
+        raise InputError(
+            "each --policy needs the form NAME=DIR and a name of its own, such as short=policies/a."
+        )
+    return pairs
 
 
 def _finish(out: Path, report: Path | None, failures: Mapping[str, "Failure"]) -> None:

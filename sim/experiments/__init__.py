@@ -1,1 +1,5 @@
-"""Many runs at once, on local processes or on a Dask cluster: `compare` and `reproduce`."""
+"""Many runs at once: `compare`, and `reproduce`, which makes the comparisons of a `study`.
+
+`plan` validates every run, `workers` deals each as a `job` to a `local` or a `cluster` worker, and `folder` keeps
+track of the results.
+"""

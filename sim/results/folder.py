@@ -1,6 +1,8 @@
 """Folders that one process owns, and files that appear whole or not at all."""
 
+import errno
 import os
+import platform
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -13,6 +15,7 @@ from filelock import FileLock, Timeout
 from sim.errors import InputError, RunError
 
 LOCK = "running.lock"
+_NO_LOCKS = (errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP)
 
 
 @contextmanager
@@ -20,25 +23,37 @@ def claim(folder: Path, *, reuse: bool = False) -> Iterator[Path]:
     """Make `folder`, and keep other processes out of it. Unless it is to be reused, it must be empty."""
 
     def require_empty() -> None:
-        if not reuse and any(entry.name != LOCK for entry in folder.iterdir()):
+        if not reuse and any(entry.name != LOCK or entry.stat().st_size for entry in folder.iterdir()):
             raise InputError(f"{folder} is not empty, and results are never overwritten. Name a new folder.")
 
-    lock = FileLock(folder / LOCK, timeout=0)
+    lock = FileLock(folder / LOCK, timeout=0, fallback_to_soft=False)
     try:
         folder.mkdir(parents=True, exist_ok=True)
         require_empty()
-        lock.acquire()
+        locked = _acquire(lock)
     except Timeout:
         raise InputError(f"{folder} is in use by another process. Name a new folder.") from None
     except OSError as error:
         raise InputError(f"{folder} cannot be used as a folder for results: {error.strerror}.") from None
     try:
         require_empty()  # another process may have come and gone since the first look
+        if not locked:  # the text tells readers that a free lock means nothing here
+            (folder / LOCK).write_text(f"process {os.getpid()} on {platform.node()}\n", encoding="utf-8")
         yield folder
     finally:
         lock.release()
         with suppress(OSError):
             (folder / LOCK).unlink()
+
+
+def _acquire(lock: FileLock) -> bool:
+    """False on a file system that has no locks, as on some clusters."""
+    try:
+        lock.acquire()
+    except OSError as error:
+        if error.errno not in _NO_LOCKS:
+            raise
+    return lock.is_locked
 
 
 @contextmanager
@@ -68,12 +83,13 @@ def new_folder(parent: Path, label: str) -> Path:
 
 
 @contextmanager
-def staged(path: Path) -> Iterator[Path]:
-    """A hidden file to write, which becomes `path` if the block ends well."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{os.getpid()}")
+def staged(path: Path, drafts: Path | None = None) -> Iterator[Path]:
+    """A hidden file to write, beside `path` or in `drafts`, which becomes `path` if the block ends well."""
+    draft = (drafts or path.parent) / f".{path.parent.name:.40}.{path.name}.{os.getpid()}"
+    draft.parent.mkdir(parents=True, exist_ok=True)
     try:
         yield draft
+        path.parent.mkdir(exist_ok=True)
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)

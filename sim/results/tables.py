@@ -20,7 +20,8 @@ def write_parts(folder: Path, tables: Mapping[str, Columns], number: int = 0) ->
             table = pa.table({key: pa.array(values, from_pandas=True) for key, values in columns.items()})
             # Measured floats hardly repeat or compress, and the attempt would double the time to write them.
             repeating = [key for key, values in columns.items() if values.dtype.kind != "f"]
-            draft = drafts.enter_context(staged(folder / name / f"part-{number:06}.parquet"))
+            # A draft that a kill left among the parts would stop polars from reading them.
+            draft = drafts.enter_context(staged(folder / name / f"part-{number:06}.parquet", folder))
             with draft.open("wb") as file:
                 pq.write_table(table, file, use_dictionary=repeating, write_statistics=["slot"])
 

@@ -107,6 +107,11 @@ def starts(case: Path) -> list[tuple[int, int]]:
     return [(int(seed), int(process)) for seed, process in map(str.split, lines)]
 
 
+def assert_same_metrics(first, second):
+    untimed = [one.runs.loc[:, ~one.runs.columns.str.contains("_decision_")] for one in (first, second)]
+    pd.testing.assert_frame_equal(*untimed, check_exact=True)
+
+
 def statuses(out: Path) -> list[str]:
     return list(pd.read_csv(out / "runs.csv")["status"])
 

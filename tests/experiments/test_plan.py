@@ -1,21 +1,24 @@
 import json
 import time
+from itertools import count
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from sim import api
 from sim.errors import InputError
-from sim.experiments.comparing.plan import make_plan
-from sim.experiments.comparing.variation import read_variations, split_values
+from sim.experiments.contenders import read_contenders
+from sim.experiments.plan import make_plan
+from sim.experiments.variation import read_variations, split_values
 from sim.progress import silent
 from sim.scenario.overrides import parse_value
-from tests.api.comparison_cases import write_case
+from tests.experiments.cases import write_case
 
 
 def plan(controllers="urm", vary=(), seeds=1, overrides=(), scenario="eight_uav"):
-    return make_plan(scenario, controllers, vary, seeds, ["slots=5", *overrides], silent)
+    return make_plan(scenario, read_contenders(controllers, {}), vary, seeds, ["slots=5", *overrides], silent)
 
 
 def toml(value):
@@ -43,17 +46,17 @@ def test_bare_words_and_literal_strings_are_values():
 @given(st.text("ak.=,[]{}'\" 1", max_size=14))
 def test_any_variation_is_read_or_refused(text):
     try:
-        [variation] = read_variations([text])
+        [(name, texts)] = read_variations([text]).items()
     except InputError as error:
         assert "KEY=V1,V2" in str(error)
     else:
-        assert text.replace(" ", "") == f"{variation.name}={','.join(variation.texts)}".replace(" ", "")
+        assert text.replace(" ", "") == f"{name}={','.join(texts)}".replace(" ", "")
 
 
 def test_every_combination_is_planned_with_seeds_from_the_scenarios():
     sizes = "tasks.size_mbit={uniform=[5,10]},12"
     runs = plan("urm,lc", ["uavs.count=8,10", sizes], 2, ["seed=7"]).runs
-    built = [(run.entrant.name, run.job().scenario) for run in runs]
+    built = [(run.contender.name, run.job().scenario) for run in runs]
     assert [(name, one.uavs.count, one.tasks.high_bits, one.seed) for name, one in built] == [
         (name, count, bits, seed)
         for count in (8, 10)
@@ -64,13 +67,37 @@ def test_every_combination_is_planned_with_seeds_from_the_scenarios():
     assert len({run.name.lower() for run in runs}) == 16
 
 
+def test_dictionaries_arrays_and_lists_of_seeds_plan_what_strings_do():
+    written = plan("urm", ["uavs.count=8,10", "queueing=none"], 2, ["seed=7", "slot_s=10"]).runs
+    vary = {"uavs.count": np.array([8, 10]), "queueing": ["none"]}
+    given = make_plan(
+        "eight_uav", read_contenders("urm", {}), vary, np.array([7, 8]), {"slots": 5, "slot_s": 10}, silent
+    )
+    assert [run.name for run in given.runs] == [
+        "0000-urm-count_8-queueing_none-seed7",
+        "0001-urm-count_8-queueing_none-seed8",
+        "0002-urm-count_10-queueing_none-seed7",
+        "0003-urm-count_10-queueing_none-seed8",
+    ]
+    assert [(run.values, run.spec) for run in given.runs] == [(run.values, run.spec) for run in written]
+
+
+def test_large_arrays_are_varied_whole_and_named_briefly():
+    traces = np.full((2, 200, 8), 10.0)
+    traces[1, 199, 7] = 11
+    runs = plan(vary={"tasks.size_mbit": traces}, overrides=["slots=200"]).runs
+    assert [run.spec.tasks.size_mbit.trace[199][7] for run in runs] == [10, 11]
+    shown = {run.values["tasks.size_mbit"] for run in runs}
+    assert len(shown) == 2 and max(map(len, shown)) < 40
+
+
 def test_an_option_multiplies_its_own_controller_alone():
     runs = plan("urm,pso", ["controllers.pso.particles=5,6,7", "uavs.count=8,10"]).runs
-    assert [run.values for run in runs if run.entrant.name == "urm"] == [
+    assert [run.values for run in runs if run.contender.name == "urm"] == [
         {"uavs.count": 8},
         {"uavs.count": 10},
     ]
-    assert sum(run.entrant.name == "pso" for run in runs) == 6
+    assert sum(run.contender.name == "pso" for run in runs) == 6
 
 
 def test_joined_keys_take_each_value_together():
@@ -82,7 +109,7 @@ def test_joined_keys_take_each_value_together():
 def test_the_options_of_a_users_class_do_not_trouble_the_others(tmp_path, recwarn):
     controllers = f"urm,{write_case(tmp_path) / 'mine.py'}:Watched"
     runs = plan(controllers, ["controllers.watched.folder=a,b"]).runs
-    assert [run.entrant.name for run in runs] == ["urm", "Watched", "Watched"]
+    assert [run.contender.name for run in runs] == ["urm", "Watched", "Watched"]
     assert not recwarn.list
 
 
@@ -114,6 +141,19 @@ def test_worlds_that_cannot_meet_their_limit_are_pointed_out():
         ({"controllers": "urm,drcom"}, "no cell tier"),
         ({"controllers": "urm,URM"}, "urm is listed twice"),
         ({"controllers": "urm,"}, "needs names"),
+        ({"controllers": ()}, "needs names"),
+        ({"vary": {"uavs.count": 8}}, "should have the form KEY=V1,V2"),
+        ({"vary": {"uavs.count": np.array(8)}}, "should have the form KEY=V1,V2"),
+        ({"vary": {"queueing": "fifo"}}, "should have the form KEY=V1,V2"),
+        ({"vary": {"uavs.count": []}}, "should have the form KEY=V1,V2"),
+        ({"vary": {"uavs.count": np.array([8, 8])}}, "has the value 8 twice"),
+        ({"vary": {"uavs.count": count(8)}}, "over the limit"),
+        ({"vary": ["controllers.swarm=urm,lc"]}, "Use --controllers"),
+        ({"seeds": []}, "list of different whole numbers"),
+        ({"seeds": [3, 3]}, "list of different whole numbers"),
+        ({"seeds": [1.5]}, "list of different whole numbers"),
+        ({"seeds": 2.0}, "list of different whole numbers"),
+        ({"seeds": [4, -1]}, "seed is"),
         ({"seeds": 0}, "--seeds is 0"),
         ({"seeds": 2, "overrides": [f"seed={2**63 - 1}"]}, "seed is"),
         ({"scheduler": "127.0.0.1"}, "missing port number|needs Dask"),

@@ -5,7 +5,9 @@ import signal
 import subprocess
 import sys
 import threading
+from dataclasses import replace
 
+import duckdb
 import numpy as np
 import pandas as pd
 import psutil
@@ -15,7 +17,8 @@ import analysis
 from sim import api
 from sim.control import SwarmController
 from sim.errors import InputError
-from tests.api.comparison_cases import (
+from tests.experiments.cases import (
+    assert_same_metrics,
     compare_mine,
     compare_watched,
     launch,
@@ -60,6 +63,26 @@ def test_each_row_is_what_run_gives(finished, tmp_path):
         np.testing.assert_allclose([row[key] for key in alone.metrics], expected, rtol=1e-12)
 
 
+def test_duckdb_finds_no_column_in_the_names_of_folders(finished):
+    read = duckdb.sql(f"select * from '{finished[1].folder}/runs/*urm*/slots/*.parquet'")
+    assert read.columns == list(pd.read_parquet(next(finished[1].folder.glob("runs/*urm*/slots"))))
+
+
+def test_a_folder_with_the_earlier_names_of_runs_still_opens(copied):
+    manifest = copied / "out" / "comparison.json"
+    manifest.write_text(manifest.read_text().replace("range_m_", "range_m="))
+    for run in list(copied.glob("out/runs/*")):
+        run.rename(run.with_name(run.name.replace("range_m_", "range_m=")))
+    assert list(analysis.summary(analysis.load(copied / "out"))["seeds"]) == [2, 2, 2, 2]
+
+
+def test_a_comparison_shows_as_a_table_in_which_text_stays_text(finished):
+    found = finished[1]
+    assert "<table" in found._repr_html_() and "Mine" in found._repr_html_()
+    page = replace(found, runs=found.runs.assign(status="failed", error="<script>"))._repr_html_()
+    assert page.count("<td>&lt;script&gt;</td>") == 8 and "<script>" not in page
+
+
 def test_analysis_reads_the_folder(finished):
     runs = analysis.load(finished[1].folder)
     assert not runs.notes
@@ -69,7 +92,7 @@ def test_analysis_reads_the_folder(finished):
 def test_two_jobs_give_the_same_metrics_with_one_thread_each(finished, tmp_path, monkeypatch):
     monkeypatch.setenv("OPENBLAS_NUM_THREADS", "2")
     two = compare_mine(finished[0], tmp_path, jobs=2)
-    pd.testing.assert_frame_equal(two.runs, finished[1].runs, check_exact=True)
+    assert_same_metrics(two, finished[1])
     assert {pd.read_parquet(run / "slots")["threads"].max() for run in tmp_path.glob("runs/*Mine*")} == {1}
 
 
@@ -100,6 +123,12 @@ def test_an_object_is_copied_afresh_for_each_run(tmp_path):
     counts = [list(pd.read_parquet(run / "slots")["decisions"]) for run in tmp_path.glob("a/runs/*")]
     assert sorted(counts) == [[101, 102]] * 2 + [[201, 202]] * 2
     assert list(analysis.summary(analysis.load(tmp_path / "a"))["seeds"]) == [2, 2]
+
+    assert not api.compare(
+        "six_uav", [controller, Counting(200)], out=tmp_path / "a", resume=True, **how
+    ).failures
+    with pytest.raises(InputError, match=r"the code of Counting, .* has changed"):
+        api.compare("six_uav", [controller, Counting(300)], out=tmp_path / "a", resume=True, **how)
 
     controller.lock = threading.Lock()
     with pytest.raises(InputError, match="Counting cannot be sent to a worker"):
@@ -132,7 +161,7 @@ def test_resuming_redoes_lost_and_damaged_runs_alone(finished, copied):
     shutil.rmtree(damaged / "slots")
     before = [(run / "summary.json").read_bytes() for run in kept]  # they hold timings
     again = compare_mine(copied, copied / "out", jobs=1, resume=True)
-    pd.testing.assert_frame_equal(again.runs, finished[1].runs, check_exact=True)
+    assert_same_metrics(again, finished[1])
     assert [(run / "summary.json").read_bytes() for run in kept] == before
     assert len(pd.read_parquet(damaged / "slots")) == 12
 
@@ -146,7 +175,7 @@ def test_resuming_redoes_lost_and_damaged_runs_alone(finished, copied):
         ({"vary": ["links.range_m=100,160"]}, None, "other values of links.range_m"),
         ({"overrides": ["slots=11"]}, None, "settings or traces are not the same"),
         ({}, ("tasks.csv", "1.5,2.5,3.5,4.5\n" * 20), "settings or traces are not the same"),
-        ({}, ("beside.py", "KEPT = 0.4"), "the code of Mine has changed"),
+        ({}, ("beside.py", "KEPT = 0.4"), "the code of Mine, .* has changed"),
         ({}, ("out/comparison.json", "{"), "comparison.json is damaged"),
         ({}, ("out/comparison.json", '{"format": 99}'), "newer than"),
     ],

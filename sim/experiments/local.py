@@ -9,19 +9,16 @@ from threading import Event, Thread, Timer
 
 import loky  # type: ignore[import-untyped]
 
-from sim.experiments.comparing.job import ONE_THREAD, Ending, Job, perform
-from sim.experiments.comparing.pool import WorkerLost
+from sim.experiments.job import ONE_THREAD, WORKER_DIED, Job, JobResult, perform
 
 GRACE_S = 1.5
 """For a stopped run to write what it has, before its process is ended."""
-_ENVIRONMENT = ONE_THREAD | {
-    "LOKY_MAX_MEMORY_LEAK_SIZE": "2e9"
-}  # the default takes importing torch for a leak
+_ENVIRONMENT = ONE_THREAD | {"LOKY_MAX_MEMORY_LEAK_SIZE": "2e9"}  # the default takes torch for a leak
 
 _leaving = Event()
 
 
-class LocalPool:
+class LocalWorkers:
     """An executor for each worker, since one process that dies would break an executor for all of its own.
 
     Unlike the standard library's, loky's executors need no `__main__` guard in a user's script.
@@ -33,23 +30,25 @@ class LocalPool:
         # The workers see the pipe close when they are stopped, and also when this process is killed.
         self._watched, self._lifeline = Pipe(duplex=False)
 
-    def workers(self) -> list[str]:
+    def available(self) -> list[str]:
         return self._names
 
-    def perform(self, worker: str, job: Job, folder: Path) -> Ending:
+    def perform(self, worker: str, job: Job, folder: Path) -> JobResult:
+        """Wait until this worker has done the job, and its result is in `folder`."""
         if worker not in self._executors:
             self._executors[worker] = loky.ProcessPoolExecutor(
                 1, initializer=_start, initargs=(self._watched,), env=_ENVIRONMENT
             )
         _hide_ctrl_c()
         try:
-            ending: Ending = self._executors[worker].submit(_perform, job, folder.absolute()).result()
+            result: JobResult = self._executors[worker].submit(_perform, job, folder.absolute()).result()
         except loky.BrokenProcessPool:
             self._executors.pop(worker).shutdown()
-            raise WorkerLost from None
-        return ending
+            return WORKER_DIED
+        return result
 
     def stop(self) -> None:
+        """End the runs under way, so that every `perform` returns soon."""
         self._lifeline.close()
 
     def close(self) -> None:
@@ -80,8 +79,8 @@ def _start(lifeline: Connection) -> None:
     Thread(target=watch, daemon=True).start()
 
 
-def _perform(job: Job, folder: Path) -> Ending:
-    ending = perform(job, folder, lambda: not _leaving.is_set())
+def _perform(job: Job, folder: Path) -> JobResult:
+    result = perform(job, folder, lambda: not _leaving.is_set())
     if _leaving.is_set():
         os._exit(1)
-    return ending
+    return result

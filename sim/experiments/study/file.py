@@ -7,7 +7,8 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, model_validator
 
 from sim.errors import InputError, suggestion
-from sim.experiments.comparing.plan import Plan, make_plan
+from sim.experiments.contenders import read_contenders
+from sim.experiments.plan import Plan, make_plan
 from sim.progress import Progress
 from sim.scenario.files import SHIPPED, read_toml
 from sim.scenario.validation import validated
@@ -131,22 +132,22 @@ def _plan(experiment: Experiment, folder: Path, quick: bool, progress: Progress)
     beside = folder / experiment.scenario
     plan = make_plan(
         beside if os.path.isfile(beside) else experiment.scenario,  # noqa: PTH113
-        experiment.controllers,
+        read_contenders(experiment.controllers, {}),
         experiment.vary,
         experiment.quick.seeds if quick else experiment.seeds,
         experiment.set + (experiment.quick.set if quick else []),
         progress,
     )
     for number, claim in enumerate(experiment.claims):
-        names = list(dict.fromkeys(run.entrant.name for run in plan.runs if claim.covers(run.values)))
+        names = list(dict.fromkeys(run.contender.name for run in plan.runs if claim.covers(run.values)))
         for name in filter(None, [claim.of, claim.over, *claim.among]):
-            if name not in names and any(run.entrant.name == name for run in plan.runs):
+            if name not in names and any(run.contender.name == name for run in plan.runs):
                 raise InputError(f"claims[{number}].at should be one of the values of a single varied key.")
             if name not in names:
                 raise InputError(
                     f"claims[{number}] names {name}, which is not run. {suggestion(name, names)}"
                 )
-        rivals = any(run.entrant.name == claim.of and not claim.covers(run.values) for run in plan.runs)
+        rivals = any(run.contender.name == claim.of and not claim.covers(run.values) for run in plan.runs)
         if claim.kind in ("highest", "lowest") and not claim.among and not rivals:
             raise InputError(f"claims[{number}] has nothing to compare {claim.of} with. Give among.")
     return plan

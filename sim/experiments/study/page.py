@@ -1,7 +1,6 @@
 """A study's own files: the budget and the claims as tables, and a page that adds the paper's figures."""
 
 import base64
-import json
 import math
 from collections.abc import Mapping
 from pathlib import Path
@@ -14,12 +13,11 @@ from sim import analysis
 from sim.analysis import Section
 from sim.analysis.reading.settings import gather
 from sim.analysis.tables.intervals import Estimate
-from sim.experiments.comparing.ledger import REPORT, Ledger
-from sim.experiments.reproducing.claims import find, shown, undertrained, verdict
-from sim.experiments.reproducing.evidence import Evidence, training_slots
-from sim.experiments.reproducing.study import Claim, Experiment, Study
+from sim.experiments.folder import REPORT, ComparisonFolder
+from sim.experiments.study.claims import find, shown, undertrained, verdict
+from sim.experiments.study.evidence import Evidence, training_slots
+from sim.experiments.study.file import Claim, Experiment, Study
 from sim.results.folder import staged, write_whole
-from sim.results.result import SUMMARY
 
 _BUDGET = "Training is counted in slots of experience, for each seed. Wall time is summed over the runs, with training."
 _CLAIMS = (
@@ -40,13 +38,13 @@ _HEADINGS = {
 
 
 def write_findings(
-    folder: Path, study: Study, ledgers: Mapping[str, Ledger], quick: bool
+    folder: Path, study: Study, comparisons: Mapping[str, ComparisonFolder], quick: bool
 ) -> tuple[pd.DataFrame, list[Section]]:
     """The claims in numbers, and the sections that show the budget and the claims."""
     budget, rows = [], []
     for experiment in study.experiments:
-        evidence = Evidence(ledgers[experiment.name])
-        budget.append(_budget(experiment, ledgers[experiment.name], evidence))
+        evidence = Evidence(comparisons[experiment.name])
+        budget.append(_budget(experiment, comparisons[experiment.name], evidence))
         rows += [_row(claim, experiment, evidence) for claim in experiment.claims]
     claims = pd.DataFrame(rows)
     sections = [
@@ -82,20 +80,20 @@ def _row(claim: Claim, experiment: Experiment, evidence: Evidence) -> dict[str, 
     }
 
 
-def _budget(experiment: Experiment, ledger: Ledger, evidence: Evidence) -> dict[str, str]:
-    planned, training = ledger.plan.runs, []
+def _budget(experiment: Experiment, comparison: ComparisonFolder, evidence: Evidence) -> dict[str, str]:
+    planned, training = comparison.plan.runs, []
     for name, runs in gather(evidence.runs, evidence.controller).items():
         if seen := [slots for run in runs if (slots := training_slots(run)) is not None]:
             training.append(f"{name} {min(seen):,}")
-    timings = [json.loads((run.folder / SUMMARY).read_bytes())["timing"] for run in evidence.runs]
+    seconds = [run.summary.timing[key] or 0 for run in evidence.runs for key in ("wall_s", "training_s")]
     return {
         "Experiment": experiment.name,
-        "Runs complete": f"{len(ledger.complete):,} of {len(planned):,}",
-        "Seeds": f"{len({run.seed for run in planned}):,}",
-        "Slots a run": ", ".join(dict.fromkeys(f"{run.blueprint.spec.slots:,}" for run in planned)),
+        "Runs complete": f"{len(comparison.complete):,} of {len(planned):,}",
+        "Seeds": f"{len({run.spec.seed for run in planned}):,}",
+        "Slots a run": ", ".join(dict.fromkeys(f"{run.spec.slots:,}" for run in planned)),
         "Training here": "; ".join(training) or "none",
         "The paper's training": f"{experiment.paper_training_slots:,}",
-        "Wall time (s)": f"{sum(timing['wall_s'] + timing['training_s'] for timing in timings):,.0f}",
+        "Wall time (s)": f"{sum(seconds):,.0f}",
     }
 
 

@@ -1,20 +1,24 @@
 """A real scheduler and two workers, on loopback."""
 
 import json
+import os
 import shutil
 import socket
 import subprocess
 import sys
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, contextmanager
 
 import pandas as pd
 import psutil
 import pytest
 
-from sim.errors import InputError
-from sim.experiments.comparing.plan import make_plan
+from sim.errors import InputError, RunError
+from sim.experiments.contenders import read_contenders
+from sim.experiments.job import NOT_STARTED
+from sim.experiments.plan import make_plan
 from sim.progress import silent
-from tests.api.comparison_cases import (
+from tests.experiments.cases import (
+    assert_same_metrics,
     compare_mine,
     compare_watched,
     launch,
@@ -25,7 +29,7 @@ from tests.api.comparison_cases import (
     write_case,
 )
 
-cluster = pytest.importorskip("sim.experiments.comparing.cluster", reason="it needs the cluster extra")
+cluster = pytest.importorskip("sim.experiments.cluster", reason="it needs the cluster extra")
 
 PRIVATE = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
 
@@ -49,8 +53,8 @@ def address(home):
         address = json.loads(until(lambda: contact.exists() and contact.read_text()))["address"]
         for _ in range(2):
             start("worker", address, "--no-nanny", "--nthreads", "2", "--local-directory", str(home))
-        with closing(cluster.ClusterPool(address)) as pool:
-            until(lambda: len(pool.workers()) == 2)
+        with closing(cluster.ClusterWorkers(address)) as workers:
+            until(lambda: len(workers.available()) == 2)
         yield address
 
 
@@ -63,7 +67,7 @@ def test_the_metrics_are_those_of_one_local_job(address, home, tmp_path):
     far = compare_mine(case, tmp_path / "far", scheduler=address)
     near = compare_mine(case, tmp_path / "near", jobs=1)
     assert not far.failures
-    pd.testing.assert_frame_equal(far.runs, near.runs, check_exact=True)
+    assert_same_metrics(far, near)
     assert {pd.read_parquet(run / "slots")["threads"].max() for run in far.folder.glob("runs/*Mine*")} == {1}
     assert len(list(home.glob("*/worker-*/"))) == 2
     assert not leftovers(home)
@@ -78,10 +82,10 @@ def test_files_travel_and_results_return_in_chunks(address, tmp_path, monkeypatc
     monkeypatch.syspath_prepend(case)
     monkeypatch.setattr(cluster, "CHUNK_BYTES", 4000)
     named = named.replace("mine.py", str(case / "mine.py"))
-    job = make_plan(case / "world.toml", named, (), 1, (), silent).runs[0].job()
+    job = make_plan(case / "world.toml", read_contenders(named, {}), (), 1, (), silent).runs[0].job()
     shutil.rmtree(case)
-    with closing(cluster.ClusterPool(address)) as pool:
-        assert pool.perform(min(pool.workers()), job, tmp_path / "run").failure is None
+    with closing(cluster.ClusterWorkers(address)) as workers:
+        assert workers.perform(min(workers.available()), job, tmp_path / "run").failure is None
     assert sum(part.stat().st_size for part in tmp_path.glob("run/*/*")) > 2 * 4000
     assert len(pd.read_parquet(tmp_path / "run" / "pieces")) == 12 * (4 if kept else 16)
 
@@ -100,6 +104,51 @@ def test_a_killed_command_frees_the_workers_and_resumes(address, home, tmp_path)
     compare_watched(case, scheduler=address, resume=True)
     assert statuses(case / "out") == ["complete"] * 3
     assert sorted(seed for seed, _ in starts(case)) == [1, 2, 2, 3]
+
+
+@contextmanager
+def paused(address, workers):
+    """Gives these workers a memory limit that they are far over, so that Dask itself pauses them."""
+
+    def limit(size, dask_worker):
+        dask_worker.memory_manager.memory_limit = size
+
+    with cluster.Client(address, set_as_default=False) as client:
+        client.run(limit, 1, workers=workers)
+        try:
+            until(lambda: not {*workers} & {*client.sync(client.scheduler.ncores_running)})
+            yield
+        finally:
+            client.run(limit, 10**12)
+            until(lambda: len(client.sync(client.scheduler.ncores_running)) == 2)
+
+
+def test_a_worker_that_pauses_hands_over_its_result_and_gets_no_more_runs(address, tmp_path):
+    case = write_case(tmp_path)
+    (case / "order-1").write_text("dawdle")
+
+    def pause_its_worker(*_):
+        if (case / "order-1").exists() and (process := dict(starts(case)).get(1)):
+            with cluster.Client(address, set_as_default=False) as client:
+                [worker] = [name for name, number in client.run(os.getpid).items() if number == process]
+            pauses.enter_context(paused(address, [worker]))
+            (case / "order-1").unlink()
+
+    with ExitStack() as pauses:
+        assert not compare_watched(case, scheduler=address, progress=pause_its_worker).failures
+    assert statuses(case / "out") == ["complete"] * 3
+    processes = dict(starts(case))
+    assert len(starts(case)) == 3 and processes[1] != processes[2] == processes[3]
+
+
+def test_paused_workers_give_a_run_back_and_end_the_comparison_with_a_remedy(address, tmp_path, monkeypatch):
+    monkeypatch.setattr(cluster, "PAUSE_S", 0.2)
+    job = make_plan("six_uav", read_contenders("urm", {}), (), 1, ["slots=2"], silent).runs[0].job()
+    with closing(cluster.ClusterWorkers(address)) as workers, paused(address, names := workers.available()):
+        monkeypatch.setattr(workers, "_running", dict.fromkeys(names, False))
+        assert workers.perform(names[0], job, tmp_path / "run") is NOT_STARTED
+        with pytest.raises(RunError, match="higher --memory-limit"), pytest.warns(match="no free worker"):
+            compare_watched(write_case(tmp_path), scheduler=address)
 
 
 def test_the_run_of_a_killed_worker_goes_to_another(address, tmp_path):

@@ -14,8 +14,8 @@ from sim import api
 from sim.analysis.tables.intervals import Estimate
 from sim.cli.commands import app
 from sim.errors import InputError
-from sim.experiments.reproducing.claims import verdict
-from sim.experiments.reproducing.study import find_study, plan_study
+from sim.experiments.study.claims import verdict
+from sim.experiments.study.file import find_study, plan_study
 from sim.progress import silent
 
 SWARM = """
@@ -92,7 +92,7 @@ def cell(tmp_path_factory):
 def test_a_saving_and_its_ceiling_cover_the_slots_that_all_met(swarm):
     savings, ceilings = [], []
     for runs in zip(
-        *(slots(swarm.folder, name) for name in ("iterations=20", "urm", "optimal")), strict=True
+        *(slots(swarm.folder, name) for name in ("iterations_20", "urm", "optimal")), strict=True
     ):
         met = ~(runs[0]["violated"] | runs[1]["violated"] | runs[2]["violated"])
         assert 0 < met.sum() < 30
@@ -107,7 +107,7 @@ def test_a_saving_and_its_ceiling_cover_the_slots_that_all_met(swarm):
 
 
 def test_the_reward_is_the_papers(swarm):
-    run = pd.concat(slots(swarm.folder, "iterations=20"))
+    run = pd.concat(slots(swarm.folder, "iterations_20"))
     reward = (1000 / run["energy_weighted_j"]).where(~run["violated"], 10 * (1.05 - run["latency_s"]))
     assert swarm.claims["measured"][1] == pytest.approx(reward.mean())
 
@@ -165,7 +165,7 @@ def test_claims_may_be_edited_and_judged_again_without_a_run(cell, tmp_path):
 
 
 def test_failed_runs_leave_their_claims_unmeasured(tmp_path, monkeypatch):
-    monkeypatch.setattr("sim.experiments.comparing.plan.version", lambda _: "0.0.1")
+    monkeypatch.setattr("sim.experiments.plan.version", lambda _: "0.0.1")
     found = undrawn(write(tmp_path, CELL), out=tmp_path / "out")
     assert "Install 0.0.1" in found.failures["cell/runs/0001-lc-seed1"].message
     assert list(found.claims["verdict"]) == ["not measured"] * 4

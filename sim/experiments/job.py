@@ -6,13 +6,12 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from importlib.metadata import version
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from threadpoolctl import threadpool_limits
 
-from sim.api.running import run
 from sim.errors import InputError, RunError, UserCodeError
-from sim.experiments.comparing.parcel import Parcel
+from sim.plugins.bundle import Bundle
 from sim.scenario import Scenario
 
 ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL")}
@@ -21,7 +20,9 @@ ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "
 
 class Job(NamedTuple):
     scenario: Scenario
-    controllers: list[Parcel]
+    controllers: list[Bundle]
+    policy: Bundle | None
+    label: str | None
     version: str
 
 
@@ -31,33 +32,36 @@ class Failure(NamedTuple):
     """Of an error in a user's code, or of one that the simulator did not expect."""
 
 
-class Ending(NamedTuple):
+class JobResult(NamedTuple):
     failure: Failure | None
     warnings: tuple[str, ...] = ()
 
 
-class _Unwanted(BaseException):
-    """Not an `Exception`, so that the result says `interrupted`."""
+WORKER_DIED = JobResult(
+    Failure("its worker died, and so did a second. The run may need more memory, or crash its process.")
+)
+NOT_STARTED = JobResult(Failure("its worker had paused."))
 
 
-def perform(job: Job, folder: Path, wanted: Callable[[], bool], sources: Path | None = None) -> Ending:
-    """Run into `folder` for as long as that is `wanted`. On another machine, the user's files go to `sources`."""
+def perform(job: Job, folder: Path, wanted: Callable[[], bool], scratch: Path | None = None) -> JobResult:
+    """Run into `folder` for as long as that is `wanted`. On another machine, the user's files go to `scratch`."""
+    from sim.api.running import run
 
     def progress(label: str, done: int, total: int) -> None:
         if not wanted():
-            raise _Unwanted
+            raise KeyboardInterrupt  # so that the result says `interrupted`
+
+    def unpack(bundle: Bundle) -> Any:
+        return unpacked.enter_context(bundle.unpacked(scratch and scratch / str(id(bundle))))
 
     failure = None
-    with warnings.catch_warnings(record=True) as caught, threadpool_limits(1), ExitStack() as parcels:
+    with warnings.catch_warnings(record=True) as caught, threadpool_limits(1), ExitStack() as unpacked:
         try:
             if (installed := version("uav-mec-sim")) != job.version:
                 raise RunError(f"the worker has uav-mec-sim {installed}. Install {job.version} there too.")
-            controllers = [
-                parcels.enter_context(parcel.unpacked(sources and sources / str(place)))
-                for place, parcel in enumerate(job.controllers)
-            ]
-            run(job.scenario, controllers, out=folder, progress=progress)
-        except (_Unwanted, KeyboardInterrupt):
+            controllers, policy = list(map(unpack, job.controllers)), job.policy and unpack(job.policy)
+            run(job.scenario, controllers, policy=policy, out=folder, progress=progress)
+        except KeyboardInterrupt:
             failure = Failure("it was interrupted.")
         except UserCodeError as error:
             failure = Failure(str(error), error.users_traceback())
@@ -65,4 +69,4 @@ def perform(job: Job, folder: Path, wanted: Callable[[], bool], sources: Path | 
             failure = Failure(str(error))
         except Exception as error:
             failure = Failure(f"{type(error).__name__}: {error}", traceback.format_exc())
-    return Ending(failure, tuple(dict.fromkeys(str(warning.message) for warning in caught)))
+    return JobResult(failure, tuple(dict.fromkeys(str(warning.message) for warning in caught)))

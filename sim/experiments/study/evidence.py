@@ -8,8 +8,8 @@ from sim import analysis
 from sim.analysis import Run
 from sim.analysis.reading.settings import gather, show
 from sim.errors import InputError, suggestion
-from sim.experiments.comparing.ledger import Ledger
-from sim.experiments.reproducing.study import Claim
+from sim.experiments.folder import ComparisonFolder
+from sim.experiments.study.file import Claim
 from sim.physics.swarm import reward
 
 _DERIVED = {"reward": ("energy_weighted_j", "latency_s"), "rate_ratio": ("rate_bps", "rate_bound_bps")}
@@ -17,12 +17,12 @@ _DERIVED = {"reward": ("energy_weighted_j", "latency_s"), "rate_ratio": ("rate_b
 
 
 class Evidence:
-    def __init__(self, ledger: Ledger) -> None:
-        complete = ledger.complete
-        self.runs = [run for run in analysis.load(ledger.folder) if run.complete] if complete else []
-        self.whole = len(complete) == len(ledger.plan.runs)
+    def __init__(self, comparison: ComparisonFolder) -> None:
+        complete = comparison.complete
+        self.runs = [run for run in analysis.load(comparison.path) if run.complete] if complete else []
+        self.whole = len(complete) == len(comparison.plan.runs)
         """Claims wait for this: the seeds that happened to finish would be a biased sample."""
-        self._names = {run.name: run.entrant.name for run in ledger.plan.runs}
+        self._names = {run.name: run.contender.name for run in comparison.plan.runs}
 
     def at(self, claim: Claim, controller: str | None = None) -> list[Run]:
         """The runs at the claim's value of the varied key: of one controller, or of all."""

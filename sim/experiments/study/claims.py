@@ -13,8 +13,8 @@ from sim.analysis.reading.definitions import Definition
 from sim.analysis.reading.groups import group_runs
 from sim.analysis.tables.intervals import Estimate, estimate
 from sim.analysis.tables.section import UNDEFINED, number
-from sim.experiments.reproducing.evidence import Evidence, by_seed, has_quantity, training_slots
-from sim.experiments.reproducing.study import Claim
+from sim.experiments.study.evidence import Evidence, by_seed, has_quantity, training_slots
+from sim.experiments.study.file import Claim
 
 OPTIMUM = "optimal"
 UNKNOWN = Estimate(math.nan, math.nan)
@@ -41,7 +41,7 @@ class Finding(NamedTuple):
 def shown(value: Estimate, unit: Definition) -> str:
     if math.isnan(value.mean):
         return UNDEFINED
-    interval = "" if math.isnan(value.ci) else f" ± {number(value.ci * unit.scale, 2)}"
+    interval = f" ± {number(value.ci * unit.scale, 2)}" if value.ci > 0 else ""  # identical seeds give none
     return f"{number(value.mean * unit.scale, unit.digits)}{interval} {unit.unit}".rstrip()
 
 

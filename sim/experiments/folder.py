@@ -17,8 +17,9 @@ from pydantic import BaseModel
 from sim import analysis
 from sim.analysis.reading.run import read_json, read_run
 from sim.errors import InputError
-from sim.experiments.comparing.job import Failure
-from sim.experiments.comparing.plan import Plan, PlannedRun
+from sim.experiments.job import Failure
+from sim.experiments.plan import Plan, PlannedRun
+from sim.plugins.fingerprint import digest
 from sim.progress import Progress
 from sim.results.folder import claim, disk_faults, staged, write_whole
 from sim.results.result import FORMAT
@@ -43,18 +44,18 @@ class _Manifest(BaseModel):
     runs: list[_Listed]
 
 
-class Ledger:
+class ComparisonFolder:
     """A run's own folder says whether it is complete, so nothing is lost with this process."""
 
-    def __init__(self, folder: Path, plan: Plan) -> None:
-        self.folder, self.plan = folder, plan
+    def __init__(self, path: Path, plan: Plan) -> None:
+        self.path, self.plan = path, plan
         self.failures: dict[str, Failure] = {}
-        self._outcomes = {run.name: self._outcome(run) for run in plan.runs}
+        self._rows = {run.name: self._row(run) for run in plan.runs}
         self._due_s = 0.0
 
     @property
     def complete(self) -> set[str]:
-        return {name for name, outcome in self._outcomes.items() if outcome["status"] == "complete"}
+        return {name for name, row in self._rows.items() if row["status"] == "complete"}
 
     def unfinished(self) -> list[PlannedRun]:
         complete = self.complete
@@ -72,10 +73,10 @@ class Ledger:
     def record(self, run: PlannedRun, failure: Failure | None) -> None:
         with suppress(OSError):
             self._place(run).rmdir()  # if it failed before its first slot
-        self._outcomes[run.name] = self._outcome(run)
-        if failure and self._outcomes[run.name]["status"] != "complete":
+        self._rows[run.name] = self._row(run)
+        if failure and self._rows[run.name]["status"] != "complete":
             self.failures[run.name] = failure
-            self._outcomes[run.name] |= {"status": "failed", "error": failure.message}
+            self._rows[run.name] |= {"status": "failed", "error": failure.message}
         if monotonic() >= self._due_s:
             started_s = monotonic()
             self.write_table()
@@ -84,54 +85,55 @@ class Ledger:
     def table(self) -> pd.DataFrame:
         unset = dict.fromkeys(self.plan.varied)
         return pd.DataFrame(
-            {"run": run.name, "controller": run.entrant.name, "seed": run.seed, **unset}
+            {"run": run.name, "controller": run.contender.name, "seed": run.spec.seed, **unset}
             | {
                 key: json.dumps(one) if isinstance(one, list | dict) else one
                 for key, one in run.values.items()
             }
-            | self._outcomes[run.name]
+            | self._rows[run.name]
             for run in self.plan.runs
         )
 
     def write_table(self) -> None:
-        with staged(self.folder / TABLE) as draft:
+        with staged(self.path / TABLE) as draft:
             analysis.write_csv(self.table().convert_dtypes(), draft)  # whole numbers stay whole beside gaps
 
     def _place(self, run: PlannedRun) -> Path:
-        return self.folder / "runs" / run.name
+        return self.path / "runs" / run.name
 
-    def _outcome(self, run: PlannedRun) -> dict[str, Any]:
+    def _row(self, run: PlannedRun) -> dict[str, Any]:
         try:
             result = read_run(self._place(run), {})
         except analysis.AnalysisError:  # a damaged result is as good as none
             return {"status": "missing", "error": None}
-        return {"status": result.status, "error": result.summary.error, **result.summary.metrics}
+        decisions = {key: seconds for key, seconds in result.summary.timing.items() if "_decision_" in key}
+        return {"status": result.status, "error": result.summary.error, **result.summary.metrics, **decisions}
 
 
 @contextmanager
-def open_ledger(folder: Path, plan: Plan, resume: bool) -> Iterator[Ledger]:
+def open_comparison(path: Path, plan: Plan, resume: bool) -> Iterator[ComparisonFolder]:
     """Take a new folder for this plan or, with `resume`, one that was made for it."""
     manifest = _manifest(plan)
-    begun = os.path.exists(folder / MANIFEST)  # noqa: PTH110, as `claim` explains a bad path
+    begun = os.path.exists(path / MANIFEST)  # noqa: PTH110, as `claim` explains a bad path
     if begun and not resume:
-        raise InputError(f"{folder} holds a comparison. Go on with it with --resume, or name a new folder.")
-    with writing(folder), claim(folder, reuse=begun):
-        ledger = Ledger(folder, plan)
+        raise InputError(f"{path} holds a comparison. Go on with it with --resume, or name a new folder.")
+    with writing(path), claim(path, reuse=begun):
+        folder = ComparisonFolder(path, plan)
         if begun and (
-            differs := _difference(read_json(folder / MANIFEST, _Manifest), manifest, ledger.complete)
+            differs := _difference(read_json(path / MANIFEST, _Manifest), manifest, folder.complete)
         ):
             raise InputError(
-                f"{folder} holds a different comparison: {differs}. Resume it as it began, or name a new folder."
+                f"{path} holds a different comparison: {differs}. Resume it as it began, or name a new folder."
             )
-        write_whole(folder / MANIFEST, manifest.model_dump_json(indent=2).encode() + b"\n")
-        (folder / "runs").mkdir(exist_ok=True)
-        for draft in folder.glob("runs/.tmp*"):  # a result that was on its way from a cluster
+        write_whole(path / MANIFEST, manifest.model_dump_json(indent=2).encode() + b"\n")
+        (path / "runs").mkdir(exist_ok=True)
+        for draft in path.glob("runs/.tmp*"):  # a result that was on its way from a cluster
             shutil.rmtree(draft, ignore_errors=True)
-        ledger.write_table()
+        folder.write_table()
         try:
-            yield ledger
+            yield folder
         finally:
-            ledger.write_table()
+            folder.write_table()
 
 
 @contextmanager
@@ -144,24 +146,26 @@ def writing(folder: Path) -> Iterator[None]:
         raise InputError(str(error)) from None
 
 
-def write_reports(ledgers: Sequence[Ledger], progress: Progress) -> None:
+def write_reports(folders: Sequence[ComparisonFolder], progress: Progress) -> None:
     """Of each comparison that has a complete run."""
-    for done, ledger in enumerate(ledgers):
-        progress("Reports", done, len(ledgers))
-        if ledger.complete:
-            analysis.report(analysis.load(ledger.folder), ledger.folder / REPORT)
-    progress("Reports", len(ledgers), len(ledgers))
+    for done, folder in enumerate(folders):
+        progress("Reports", done, len(folders))
+        if folder.complete:
+            analysis.report(analysis.load(folder.path), folder.path / REPORT)
+    progress("Reports", len(folders), len(folders))
 
 
 def _manifest(plan: Plan) -> _Manifest:
     runs = [
         _Listed(
             run=run.name,
-            controller=run.entrant.name,
-            seed=run.seed,
+            controller=run.contender.name,
+            seed=run.spec.seed,
             values=run.values,
             scenario_digest=run.scenario_digest,
-            code_digest=run.entrant.digest,
+            code_digest=digest(
+                [one and one.digest for one in (*run.contender.bundles, run.contender.policy)]
+            ),
         )
         for run in plan.runs
     ]
@@ -175,7 +179,7 @@ def _difference(begun: _Manifest, wanted: _Manifest, complete: set[str]) -> str 
 
     def outline(manifest: _Manifest) -> dict[str, list[Any]]:
         return {
-            "uav-mec-sim": [manifest.version],
+            "uav-mec-sim": [f"{manifest.version} (format {manifest.format})"],
             "the scenario": [manifest.scenario],
             "the controllers": [*dict.fromkeys(run.controller for run in manifest.runs)],
             "the seeds": [*dict.fromkeys(run.seed for run in manifest.runs)],
@@ -191,5 +195,5 @@ def _difference(begun: _Manifest, wanted: _Manifest, complete: set[str]) -> str 
         if old.scenario_digest != new.scenario_digest:
             return "the scenario's settings or traces are not the same"
         if old.code_digest != new.code_digest and new.run in complete:
-            return f"the code of {new.controller} has changed since {new.run} ran"
+            return f"the code of {new.controller}, or a policy or a model, has changed since {new.run} ran"
     return None

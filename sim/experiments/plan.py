@@ -1,0 +1,167 @@
+"""Every run of a comparison, validated before the first one starts."""
+
+import re
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from importlib.metadata import version
+from itertools import islice, product
+from math import prod
+from numbers import Integral
+from pathlib import Path
+from typing import NamedTuple
+
+from sim.engine import World
+from sim.errors import InputError
+from sim.experiments.contenders import Contender
+from sim.experiments.job import Job
+from sim.experiments.variation import Setting, Variations, Vary, brief, read_variations, settings, touching
+from sim.plugins.choice import choose
+from sim.plugins.fingerprint import digest
+from sim.progress import Progress
+from sim.scenario import Overrides, Scenario, Source, limits, load, override_pairs
+from sim.scenario.build import build
+from sim.scenario.spec import Spec
+from sim.training import policies
+
+
+class PlannedRun(NamedTuple):
+    name: str
+    contender: Contender
+    values: Setting
+    """Of the varied keys that touch this contender."""
+    spec: Spec
+    """Not the scenario itself, since the traces of many runs would not fit in memory."""
+    origin: tuple[str, Path]
+    """The scenario's name and folder."""
+    scenario_digest: str
+
+    def job(self) -> Job:
+        scenario = build(self.spec, *self.origin)
+        if _digest(scenario) != self.scenario_digest:
+            raise InputError("a trace or a track has changed since the comparison began.")
+        label = self.contender.name if self.contender.policy else None
+        return Job(scenario, self.contender.bundles, self.contender.policy, label, version("uav-mec-sim"))
+
+
+class Plan(NamedTuple):
+    scenario: str
+    varied: list[str]
+    runs: list[PlannedRun]
+    warnings: list[str]
+
+
+def make_plan(
+    source: Source,
+    contenders: Sequence[Contender],
+    vary: Vary,
+    seeds: int | Iterable[int],
+    overrides: Overrides,
+    progress: Progress,
+) -> Plan:
+    """World by world and seed by seed, so that a comparison which is cut short still has pairs."""
+    variations, overrides = read_variations(vary), override_pairs(overrides)
+    listed = _read_seeds(seeds)
+    total = _count_worlds(len(contenders), len(listed), variations)
+    runs: list[PlannedRun] = []
+    notes: dict[str, None] = {}
+    planned: set[tuple[int, str]] = set()
+    for number, setting in enumerate(settings(variations)):
+        shown = {key: brief(value) for key, value in setting.items()}
+        try:
+            scenario = load(source, [*overrides, *setting.items()])
+            first = scenario.seed if isinstance(seeds, Integral) else 0
+            for seed in {min(listed), max(listed)}:  # either may be out of range
+                load(scenario, seed=first + seed)
+            new = []
+            for place, contender in enumerate(contenders):
+                fitted, names = _checked(scenario, contender, contenders)
+                values = touching(shown, names)
+                if (place, repr(values)) not in planned:
+                    planned.add((place, repr(values)))
+                    new.append((contender, values, fitted))
+            notes |= dict.fromkeys(_place(touching(shown, ())) + note for note in _troubles(scenario))
+            for (step, seed), (contender, values, fitted) in product(enumerate(listed, 1), new):
+                runs.append(_planned(len(runs), contender, values, fitted, first + seed))
+                progress("Checking", number * len(listed) + step, total)
+        except InputError as error:
+            raise InputError(f"{_place(shown)}{error}") from None
+    progress("Checking", total, total)
+    for key in setting:
+        if not any(key in run.values for run in runs):
+            raise InputError(f"--vary {key} is an option of none of the controllers. List its own too.")
+    for note in notes:
+        warnings.warn(note, stacklevel=3)
+    return Plan(scenario.name, list(setting), runs, list(notes))
+
+
+def _read_seeds(seeds: int | Iterable[int]) -> Sequence[int]:
+    """The seeds of a list, or for a number of seeds the steps from the scenario's own."""
+    if isinstance(seeds, Integral):
+        if int(seeds) < 1:
+            raise InputError(f"--seeds is {seeds}, but should be at least 1. It is the number of seeds.")
+        return range(min(int(seeds), 10**18))
+    listed = list(islice(seeds, limits.RUNS + 1)) if isinstance(seeds, Iterable) else []
+    if not listed or not all(isinstance(seed, Integral) for seed in listed) or len({*listed}) < len(listed):
+        raise InputError(f"seeds is {seeds!r:.80}. Give their number, or a list of different whole numbers.")
+    return list(map(int, listed))
+
+
+def _count_worlds(contenders: int, seeds: int, variations: Variations) -> int:
+    count = seeds * prod(map(len, variations.values()))
+    if contenders * count > limits.RUNS:
+        sizes = [f"{contenders:,} controllers", f"{seeds:,} seeds"]
+        sizes += [f"{len(values):,} values of {name}" for name, values in variations.items()]
+        raise InputError(
+            f"{' × '.join(sizes):.300} is over the limit of {limits.RUNS:,} runs in a comparison. Make several."
+        )
+    return count
+
+
+def _checked(
+    scenario: Scenario, contender: Contender, everyone: Sequence[Contender]
+) -> tuple[Scenario, set[str]]:
+    """The scenario without the options of the others' own classes, and the names of this one's controllers."""
+    from sim.api.training import check_trainable
+
+    others = {name.lower() for other in everyone for name in other.own} - set(map(str.lower, contender.own))
+    tables = scenario.spec.controllers
+    kept = type(tables).model_validate(tables.model_dump(exclude=others))
+    scenario = replace(scenario, spec=scenario.spec.model_copy(update={"controllers": kept}))
+    choices = choose(scenario, contender.controllers)
+    stored = policies.by_tier(list(contender.policy.files if contender.policy else ()), choices)
+    if not stored:
+        check_trainable(scenario, choices)
+    for tier, choice in choices.items():
+        if choice.entry.built_in:  # some refuse a world as they start, and a policy may not fit it
+            policies.build(choice, scenario, stored.get(tier))
+    return scenario, {choice.name.lower() for choice in choices.values()}
+
+
+def _troubles(scenario: Scenario) -> Iterator[str]:
+    from sim.api import diagnosis
+
+    world = World(scenario)
+    if message := diagnosis.overload(world):
+        yield message
+    if (limit := diagnosis.limit(world)) and limit.verdict == "impossible":
+        yield (
+            f"The latency limit of {scenario.tasks.limit_s:g} s cannot be met in {limit.unmeetable_share:.1%} of "
+            f"{limit.slots} sampled slots, by any controller: no split averages below {limit.least_latency_s:.3g} s."
+        )
+
+
+def _place(setting: Setting) -> str:
+    return f"With {', '.join(f'{key}={value}' for key, value in setting.items()):.200}: " if setting else ""
+
+
+def _planned(number: int, contender: Contender, values: Setting, scenario: Scenario, seed: int) -> PlannedRun:
+    """The number makes its name unique, and the rest is for people. DuckDB would take `key=value` for a column."""
+    words = "-".join([contender.name, *(f"{key.rpartition('.')[2]}_{one}" for key, one in values.items())])
+    name = f"{number:04d}-{re.sub(r'[^A-Za-z0-9.+-]+', '_', words):.60}-seed{seed}"
+    spec, origin = scenario.spec.model_copy(update={"seed": seed}), (scenario.name, scenario.folder)
+    return PlannedRun(name, contender, values, spec, origin, _digest(build(spec, *origin)))
+
+
+def _digest(scenario: Scenario) -> str:
+    return digest([scenario.spec.model_dump_json(), dict(scenario.traces)])

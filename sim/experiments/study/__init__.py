@@ -1,0 +1,1 @@
+"""Studies: `file` reads one, `evidence` and `claims` judge its claims, and `page` shows them."""

@@ -1,0 +1,73 @@
+import errno
+import os
+import stat
+import subprocess
+import sys
+
+import polars
+import pytest
+
+from sim import api
+from sim.errors import InputError
+from sim.results.folder import LOCK, claim
+
+fcntl = pytest.importorskip("fcntl", reason="locks and permissions are those of Unix")
+
+KILLED = """
+import os, sys
+from pathlib import Path
+import numpy as np
+from sim.results.tables import write_parts
+
+write_parts(Path(sys.argv[1]), {"slots": {"slot": np.arange(3)}})
+Path.replace = lambda *_: os._exit(9)
+write_parts(Path(sys.argv[1]), {"slots": {"slot": np.arange(3, 6)}}, 1)
+"""
+
+
+@pytest.fixture(params=[errno.ENOLCK, errno.ENOSYS])
+def no_locks(request, monkeypatch):
+    def flock(*_):
+        raise OSError(request.param, os.strerror(request.param))
+
+    monkeypatch.setattr(fcntl, "flock", flock)
+
+
+def test_without_locks_a_folder_is_marked_and_only_resuming_takes_it_over(tmp_path, no_locks):
+    with claim(tmp_path):
+        with pytest.raises(InputError, match="is not empty"), claim(tmp_path):
+            pass
+        left = (tmp_path / LOCK).read_text()
+        assert f"process {os.getpid()}" in left
+    assert not list(tmp_path.iterdir())
+    (tmp_path / LOCK).write_text(left)  # as a kill leaves it
+    with claim(tmp_path, reuse=True):
+        pass
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_run_needs_no_locks(tmp_path, no_locks):
+    result = api.run("six_uav", "urm", overrides=["slots=2", "bounds=false"], out=tmp_path)
+    assert result.summary["status"] == "complete"
+
+
+def test_other_users_can_read_a_run_and_its_empty_lock(tmp_path):
+    modes, out = {}, tmp_path / "out"
+
+    def look(*_):
+        modes.update({path: path.stat() for path in [out, *out.rglob("*")]})
+
+    umask = os.umask(0o022)
+    try:
+        api.run("six_uav", "urm", overrides=["slots=2", "bounds=false"], out=out, progress=look)
+    finally:
+        os.umask(umask)
+    look()
+    assert modes[out / LOCK].st_size == 0
+    assert {stat.filemode(one.st_mode) for one in modes.values()} == {"drwxr-xr-x", "-rw-r--r--"}
+
+
+def test_polars_reads_a_table_whose_writer_was_killed(tmp_path):
+    assert subprocess.run([sys.executable, "-c", KILLED, tmp_path]).returncode == 9
+    assert len(list(tmp_path.rglob(".*"))) == 1
+    assert polars.read_parquet(tmp_path / "slots")["slot"].to_list() == [0, 1, 2]

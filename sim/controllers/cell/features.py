@@ -1,9 +1,11 @@
 """What the network of `drcom` reads. Gains enter as logarithms of the SNR, which keeps any radio in range."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sim.control import CellObservation
-from sim.controllers.learning.layers import Singles
+
+Singles = NDArray[np.float32]
 
 DEVICE_FEATURES = 7
 INPUT_SCALE = 24

@@ -1,36 +1,46 @@
 """The network of `drcom`, with its replay memory (cell paper, sections 4.1 and 4.3)."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import pairwise
+
 import numpy as np
 import torch
 from torch.nn.functional import binary_cross_entropy_with_logits
+from torch.optim.adam import adam
 
 from sim.arrays import Floats
+from sim.controllers.cell.features import Singles
 from sim.controllers.cell.options import DrcomOptions
-from sim.controllers.learning.layers import Singles, forward, new_layers
-from sim.controllers.learning.networks import Adam, Stack, one_thread
 
 
 class Network:
     """ReLU layers that learn to repeat the decisions they are shown. Arrays have a column for each sample.
 
-    Torch trains the weights in place, and decisions read the same memory through NumPy, which is several
-    times quicker for so small a product.
+    Two shortcuts save about a sixth of a run of `wpt_thirty`. Decisions read the weights through NumPy, and
+    training calls Adam as a function, since the optimiser's class imports torch's compiler.
     """
 
     def __init__(self, inputs: int, outputs: int, options: DrcomOptions, rng: np.random.Generator) -> None:
-        self._batch_size, self._rng = options.batch_size, rng
-        layers = new_layers(1, (inputs, *options.hidden_layers, outputs), rng)
-        self.layers = [layer[0] for layer in layers]
-        self._stack = Stack(layers, "relu", bfloat16=False)
-        self._adam = Adam(self._stack)
-        self._adam.rate = options.learning_rate
+        self._options, self._rng = options, rng
+        drawn = []
+        for width, height in pairwise((inputs, *options.hidden_layers, outputs)):
+            drawn += [rng.uniform(-1, 1, (height, width)) / width**0.5, np.zeros((height, 1))]
+        drawn[-2] *= 0.01  # so that the outputs start near 0
+        self.layers = [layer.astype(np.float32) for layer in drawn]
+        """Matrices and biases in turn. Training changes them in place."""
+        self._weights = [torch.from_numpy(layer).requires_grad_() for layer in self.layers]
+        self._means, self._squares = (list(map(torch.zeros_like, self._weights)) for _ in range(2))
+        self._steps = [torch.zeros(()) for _ in self._weights]
         self._inputs = np.zeros((options.memory_size, inputs), np.float32)
         self._labels = np.zeros((options.memory_size, outputs), np.float32)
         self._remembered = 0
 
-    def logits(self, inputs: Singles) -> Singles:
+    def logits(self, signal: Singles) -> Singles:
         """The outputs before the sigmoid."""
-        return forward(self.layers, inputs, _affine, _relu)
+        for k in range(0, len(self.layers), 2):
+            signal = self.layers[k] @ (np.maximum(signal, 0) if k else signal) + self.layers[k + 1]
+        return signal
 
     def remember(self, inputs: Singles, labels: Floats) -> None:
         """Put samples in place of the oldest."""
@@ -41,19 +51,31 @@ class Network:
 
     def train(self) -> float:
         """Take one step on a batch from the memory, and return its cross-entropy."""
-        rows = self._rng.integers(min(self._remembered, len(self._inputs)), size=self._batch_size)
-        inputs, labels = (
-            torch.from_numpy(kept[rows].T[None].copy()) for kept in (self._inputs, self._labels)
-        )
-        with one_thread():
-            loss = binary_cross_entropy_with_logits(self._stack(inputs), labels)
-            self._adam.descend(loss)
+        rows = self._rng.integers(min(self._remembered, len(self._inputs)), size=self._options.batch_size)
+        signal, labels = (torch.from_numpy(kept[rows].T.copy()) for kept in (self._inputs, self._labels))
+        weights = self._weights
+        with _one_thread():
+            for k in range(0, len(weights), 2):
+                signal = torch.addmm(weights[k + 1], weights[k], signal.relu_() if k else signal)
+            loss = binary_cross_entropy_with_logits(signal, labels)
+            gradients = list(torch.autograd.grad(loss, weights))
+            with torch.no_grad():
+                adam(
+                    weights, gradients, self._means, self._squares, [], self._steps,
+                    lr=self._options.learning_rate, beta1=0.9, beta2=0.99, eps=1e-8, weight_decay=0.0,
+                    fused=True, amsgrad=False, maximize=False,
+                )  # fmt: skip
         return loss.item()
 
 
-def _affine(bias: Singles, matrix: Singles, signal: Singles) -> Singles:
-    return matrix @ signal + bias
-
-
-def _relu(signal: Singles) -> Singles:
-    return np.maximum(signal, 0)
+@contextmanager
+def _one_thread() -> Iterator[None]:
+    """So small a network gains nothing from more, and would round differently."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    torch.set_flush_denormal(True)  # a saturated sigmoid makes denormal numbers, which are very slow
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(False)
+        torch.set_num_threads(threads)

@@ -12,13 +12,13 @@ import simpy
 
 from benchmarks.timing import interleaved
 from sim import api
-from sim.engine import World
 from sim.scenario import Scenario, load
+from sim.simulation import Simulation
 
 
 def plain_simpy(scenario: Scenario) -> tuple[int, float]:
     """The number of pieces, and the mean of the slots' latencies."""
-    swarm, env = World(scenario).swarm_seen, simpy.Environment()
+    swarm, env = Simulation(scenario).observations["swarm"][0], simpy.Environment()
     assert swarm
     tasks = scenario.tasks.draw(scenario.rng("tasks"), np.arange(scenario.slots))
     neighbours = [np.flatnonzero(row).tolist() for row in swarm.in_range]

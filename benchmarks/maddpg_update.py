@@ -22,8 +22,8 @@ from benchmarks.timing import interleaved
 from sim.control.training import Step
 from sim.controllers.learning.options import MaddpgOptions
 from sim.controllers.swarm.maddpg import Maddpg
-from sim.engine import World
 from sim.scenario import load
+from sim.simulation import Simulation
 from sim.training.experience import Equations
 
 AGENTS, SLOTS, UPDATES, ROUNDS = 8, 4096, 10, 9
@@ -37,7 +37,8 @@ def ours(critics: str, **options: bool) -> Update:
     learner.attach(scenario, MaddpgOptions(preset="paper", critics=critics, **options))
     trainer, step = learner.trainer(), Step(0.0, scenario.rng("training", 1))
     collect = partial(
-        Equations(scenario, World(scenario).swarm_seen).collect, partial(trainer.explore, step=step)
+        Equations(scenario, Simulation(scenario).observations["swarm"][0]).collect,
+        partial(trainer.explore, step=step),
     )
     trainer.learn(collect(SLOTS, step.rng), step)
     return partial(trainer.learn, collect(1, step.rng), step)

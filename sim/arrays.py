@@ -10,6 +10,8 @@ Ints = NDArray[np.int64]
 Bools = NDArray[np.bool_]
 Columns = dict[str, NDArray[Any]]
 """A table, column by column."""
+Tables = dict[str, Columns]
+"""Tables by name."""
 
 Scalar = TypeVar("Scalar", bound=np.generic)
 

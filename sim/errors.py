@@ -1,6 +1,7 @@
 """The two ways in which a command ends badly. Each message names the place, the cause and the remedy."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 from traceback import format_exception
 
@@ -26,6 +27,15 @@ class UserCodeError(RunError):
         ):
             frames = frames.tb_next
         return "".join(format_exception(type(cause), cause, frames))
+
+
+@contextmanager
+def users_code(place: str) -> Iterator[None]:
+    """Mark what is raised inside as the user's own to read."""
+    try:
+        yield
+    except (Exception, SystemExit) as error:
+        raise UserCodeError(f"{place} raised {type(error).__name__}: {error}") from error
 
 
 def suggestion(word: str, choices: Iterable[str]) -> str:

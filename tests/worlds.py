@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from sim.control import CellDecision
-from sim.engine import World, tables
+from sim.engine.columns import tables
 from sim.scenario import load
+from sim.simulation import Simulation
 
 
 def pair(**keys):
@@ -39,17 +40,26 @@ def equal_turns(seen):
 def simulate(source, overrides=(), split=uniform, modes=equal_turns):
     """The tables of a run as DataFrames, with the `world` and the observations that the swarm was `shown`."""
     scenario = load(source, overrides)
-    world, closed, shown = World(scenario), [], []
+    simulation, closed, shown = Simulation(scenario), [], []
     for _ in range(scenario.slots):
-        seen = world.swarm_seen
-        shown.append(seen)
-        decision = split(seen) if seen and callable(split) else split
-        closed += world.advance(decision, [modes(cell) for cell in world.cells_seen])
-    closed += world.drain()
-    order = [account.slot for account in closed]
-    found = tables(sorted(closed, key=lambda account: account.slot), scenario)
+        swarms, cells = (simulation.observations.get(tier, []) for tier in ("swarm", "cell"))
+        shown += swarms
+        splits = [split(seen) if callable(split) else split for seen in swarms]
+        closed += simulation.step({"swarm": splits, "cell": [modes(cell) for cell in cells]})
+    closed += simulation.finish()
+    world, order = simulation.world, [record.slot for record in closed]
+    columns = [tier.columns for tier in simulation.tiers.values()]
+    found = tables(sorted(closed, key=lambda record: record.slot), scenario, columns)
     frames = {name: pd.DataFrame(columns) for name, columns in found.items()}
     return SimpleNamespace(**frames, world=world, scenario=scenario, shown=shown, closing_order=order)
+
+
+def first_swarm(scenario, episode=0):
+    return Simulation(scenario, episode=episode).observations["swarm"][0]
+
+
+def first_cells(scenario):
+    return Simulation(scenario).observations["cell"]
 
 
 def task_trace(folder, mbit):

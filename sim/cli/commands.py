@@ -23,7 +23,9 @@ def run(
     scenario: Scenario,
     controller: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME", help="A name, cell+swarm, file.py:Class or module:Class."),
+        typer.Option(
+            metavar="NAME", help="NAME, TIER=NAME, file.py:Class or module:Class; several joined by +."
+        ),
     ] = None,
     overrides: Overrides = None,
     seed: Seed = None,
@@ -48,7 +50,7 @@ def run(
             out=out,
             progress=progress,
         )
-    display.print_rows(display.result_rows(result))
+    display.print_result(result)
 
 
 @app.command()
@@ -98,14 +100,16 @@ def list_names() -> None:
     """List the controllers and the shipped scenarios."""
     from sim.cli import display
     from sim.controllers import BUILTINS
-    from sim.plugins.catalogue import installed_names
+    from sim.plugins.catalogue import ENTRY_POINTS
+    from sim.plugins.loading import installed_names
     from sim.scenario import shipped
+    from sim.tiers import TIERS
 
     lists = {
         f"{tier.capitalize()} controllers": {one.name: one.summary for one in BUILTINS if one.tier == tier}
-        for tier in ("swarm", "cell")
+        for tier in (one.name for one in TIERS)
     }
-    lists["Installed controllers"] = dict.fromkeys(installed_names(), "")
+    lists["Installed controllers"] = dict.fromkeys(installed_names(ENTRY_POINTS), "")
     lists["Scenarios"] = {
         name: path.read_text(encoding="utf-8").partition("\n")[0].lstrip("# ")
         for name, path in shipped().items()

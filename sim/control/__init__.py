@@ -1,7 +1,8 @@
-"""What a controller is: what it sees, what it returns, and the checks on that."""
+"""What a controller is: what it sees, what it returns, the checks on that, and the same as arrays for a learner."""
 
-from sim.control.controller import CellController, Controller, Learner, Options, SwarmController
-from sim.control.messages import CellDecision, CellObservation, Outcome, SwarmObservation
+from sim.control.cell import CellController, CellDecision, CellObservation
+from sim.control.controller import Controller, Learner, Options
+from sim.control.swarm import Outcome, SwarmController, SwarmObservation
 
 __all__ = [
     "CellController",

@@ -1,6 +1,5 @@
 """The contract that built-in controllers and users' own ones share."""
 
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from typing import Any, ClassVar, Self
@@ -8,8 +7,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
-from sim.arrays import Columns, Floats
-from sim.control.messages import CellDecision, CellObservation, Outcome, SwarmObservation
+from sim.arrays import Columns
 from sim.scenario import Scenario
 
 
@@ -21,8 +19,8 @@ class Options(BaseModel):
     )
 
 
-class Controller:
-    """What both tiers' controllers have in common. The constructor is the subclass's own."""
+class Controller(ABC):
+    """What every tier's controllers have in common. The constructor is the subclass's own."""
 
     tier: ClassVar[str]
     options_type: ClassVar[type[Options]] = Options
@@ -31,14 +29,12 @@ class Controller:
     options: Options
     rng: np.random.Generator
     """A stream of the scenario's seed that nothing else draws from."""
-    made_with: str
+    made_with: tuple[tuple[object, ...], dict[str, object]]
     """The constructor's arguments, which tell two objects of one class apart in results."""
 
     def __new__(cls, *arguments: object, **named: object) -> Self:
         controller = super().__new__(cls)
-        controller.made_with = (
-            re.sub(r" at 0x\w+", "", repr((arguments, sorted(named.items())))) if arguments or named else ""
-        )
+        controller.made_with = arguments, named
         return controller
 
     def attach(self, scenario: Scenario, options: Options) -> None:
@@ -46,37 +42,23 @@ class Controller:
         self.scenario, self.options, self.rng = scenario, options, scenario.rng(f"{self.tier} controller")
         self.start()
 
-    def start(self) -> None:
+    def start(self) -> None:  # noqa: B027
         """Set up any state. Called before each run, once `scenario`, `options` and `rng` are there."""
+
+    @abstractmethod
+    def decide(self, seen: Any) -> Any:
+        """The decision for one observation."""
+
+    def review(self, outcome: Any) -> None:  # noqa: B027
+        """Learn what became of an earlier slot. With queues, outcomes come late and out of order."""
 
     def notes(self) -> Mapping[str, float]:
         """Further columns for the `slots` table, with the same keys each time. Called once a slot, after `decide`."""
         return {}
 
-
-class SwarmController(Controller, ABC):
-    """Splits each UAV's task among the UAVs in its range."""
-
-    tier = "swarm"
-    ignores_queues: ClassVar[bool] = False
-    """Whether results from a world where pieces wait must say that this controller assumes they do not."""
-
-    @abstractmethod
-    def decide(self, seen: SwarmObservation) -> Floats:
-        """(n, n) The share of its task that each UAV (row) gives to each UAV (column). Rows sum to 1."""
-
-    def review(self, outcome: Outcome) -> None:
-        """Learn what became of an earlier slot. With queues, outcomes come late and out of order."""
-
-
-class CellController(Controller, ABC):
-    """Decides which devices upload. One controller serves every cell, and is asked once for each in a slot."""
-
-    tier = "cell"
-
-    @abstractmethod
-    def decide(self, seen: CellObservation) -> Floats | CellDecision:
-        """(m) Each device's offloaded share, which then gets the best time shares; or a decision in full."""
+    def caveat(self) -> str | None:
+        """A few words that results must show beside its name in this scenario, such as "ignores queues"."""
+        return None
 
 
 class Learner(Controller, ABC):

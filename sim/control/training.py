@@ -12,23 +12,12 @@ import numpy as np
 from pydantic import Field
 
 from sim.arrays import Bools, Columns, Floats
-from sim.control.controller import Learner, Options, SwarmController
-from sim.control.messages import SwarmObservation
-from sim.physics.swarm import LATE_TOLERANCE, route_bits_per_s
-from sim.scenario import Scenario
+from sim.control.controller import Learner, Options
+from sim.control.swarm import SwarmController, SwarmObservation
+from sim.physics.swarm import route_bits_per_s
 
 MOST_UAVS = 64
 MOST_BYTES = 16 * 2**30
-
-
-def slots_are_independent(scenario: Scenario) -> bool:
-    """Whether nothing waits and nothing but the tasks differs from one slot to the next."""
-    return scenario.queueing == "none" and scenario.devices is None and not scenario.changing
-
-
-def delay_s(latency_s: Floats, lost_share: Floats, limit_s: float) -> Floats:
-    """The latency as a learner is told it: a slot that lost bits is late, the more so the more it lost."""
-    return np.where(lost_share > LATE_TOLERANCE, np.fmax(latency_s, limit_s) * (1 + lost_share), latency_s)
 
 
 class Situations(NamedTuple):

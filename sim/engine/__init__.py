@@ -1,7 +1,6 @@
-"""The SimPy engine. A `World` advances a slot at a time, and returns the accounts of the slots that closed."""
+"""The SimPy engine. A `World` advances a slot at a time, and returns the records of the slots that closed."""
 
-from sim.engine.ledger import Account
-from sim.engine.measure import outcomes, tables
-from sim.engine.world import World
+from sim.engine.ledger import SlotRecord
+from sim.engine.world import Processes, World
 
-__all__ = ["Account", "World", "outcomes", "tables"]
+__all__ = ["Processes", "SlotRecord", "World"]

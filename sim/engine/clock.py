@@ -1,6 +1,6 @@
 """SimPy's environment and its timeout, adapted to long-lived processes and exact slot boundaries."""
 
-from collections.abc import Generator, Iterable
+from collections.abc import Generator
 from heapq import heappush
 from math import ulp
 
@@ -34,12 +34,6 @@ class Clock(simpy.Environment):
 
     def set(self, alarm: Alarm, time_s: float) -> None:
         heappush(self._queue, (time_s, NORMAL, next(self._eid), alarm))
-
-    def wake(self, alarms: Iterable[Alarm]) -> None:
-        """Wake these alarms' sleepers now and in this order, with one event in the queue for all of them."""
-        together = Alarm(self)
-        together.callbacks = [sleeper for alarm in alarms for sleeper in alarm.callbacks]
-        self.set(together, self._now)
 
     def run_through(self, time_s: float) -> None:
         """Execute every event up to `time_s`, and those that only rounding puts after it."""

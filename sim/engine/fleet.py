@@ -3,16 +3,25 @@
 from collections.abc import Callable
 from functools import partial
 from math import inf
+from typing import NamedTuple
 
 import numpy as np
 
-from sim.arrays import Floats, sealed
+from sim.arrays import Bools, Floats, sealed
 from sim.engine.battery import Battery
 from sim.engine.clock import Clock
-from sim.engine.ledger import FleetEntry
 from sim.engine.motion import PathMotion
 from sim.physics.flight import flight_power_w
 from sim.scenario import Scenario
+
+
+class FleetRecord(NamedTuple):
+    """The UAVs in one slot of a changing world. The fields are columns of the `uavs` table."""
+
+    flight_j: Floats
+    battery_j: Floats
+    alive: Bools
+    down_s: Floats
 
 
 class Fleet:
@@ -32,7 +41,7 @@ class Fleet:
             self.batteries = [Battery(clock, charge_j, partial(on_empty, uav)) for uav, charge_j in charges]
         self._fitted = [battery for battery in self.batteries if battery]
         self._unlimited_j = sealed(np.full(uavs.count, inf))
-        self._flight_w, self._flight_j = np.zeros(uavs.count), np.zeros(uavs.count)
+        self._flight_w, self._flight_j, self._down_s = np.zeros((3, uavs.count))
         self._end_s = 0.0
 
     def charge_j(self) -> Floats:
@@ -45,14 +54,15 @@ class Fleet:
             on_route_m = self._motion.position_m(self._clock.now)
             self.position_m = sealed(np.where(self.alive[:, None], on_route_m, self.position_m))
 
-    def fly(self, end_s: float) -> FleetEntry:
-        """Fly until `end_s`, at each UAV's mean speed. The entry is corrected if a UAV stops or returns."""
+    def fly(self, end_s: float) -> FleetRecord:
+        """Fly until `end_s`, at each UAV's mean speed. The record is corrected if a UAV stops or returns."""
         travelled_m = np.zeros(len(self.alive))
         if self._motion:
             travelled_m = self._motion.travelled_m(self._clock.now, end_s)
         self._set_power(flight_power_w(travelled_m / self._slot_s, self._rotor), end_s)
         self._flight_j = self._flight_w * self.alive * self._slot_s
-        return FleetEntry(self._flight_j, self.charge_j(), self.alive)
+        self._down_s = ~self.alive * self._slot_s
+        return FleetRecord(self._flight_j, self.charge_j(), self.alive, self._down_s)
 
     def land(self) -> None:
         """End the flight. Batteries go on paying for the work that is left."""
@@ -67,7 +77,9 @@ class Fleet:
             del self.down[uav]
         self.alive = sealed(~np.isin(np.arange(len(self.alive)), list(self.down)))
         more_w = -self._flight_w[uav] if cause else self._flight_w[uav]
-        self._flight_j[uav] += more_w * max(0.0, self._end_s - self._clock.now)
+        rest_s = max(0.0, self._end_s - self._clock.now)
+        self._flight_j[uav] += more_w * rest_s
+        self._down_s[uav] += rest_s if cause else -rest_s
         if battery := self.batteries[uav]:
             battery.draw(float(more_w))
 

@@ -1,104 +1,84 @@
 """What is written down about each slot, and the ledger that closes slots once their work has ended."""
 
 from dataclasses import dataclass, field
-from operator import attrgetter
-from struct import Struct
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from sim.arrays import Bools, Floats, Ints
-
-LOG = Struct("6d")
-"""A piece's start, end and busy time on its link, and then on its CPU. Packing is the quickest way to an array."""
+from sim.arrays import Floats, Ints
+from sim.engine.fleet import FleetRecord
 
 
-class Uploads(NamedTuple):
-    """What each UAV's cell delivered during a slot."""
+class Move(NamedTuple):
+    """Nodes of one kind that are somewhere new."""
 
-    bits: Floats
-    wait_s: Floats
-    """The mean time from the end of a bit's upload to the slot's end."""
+    kind: str
+    node: Ints
+    position_m: Floats
 
 
-class SwarmEntry(NamedTuple):
-    """A slot's tasks, a value per UAV, and their pieces, a value per piece."""
+class LinkChange(NamedTuple):
+    """Directed links that joined the range graph, or left it."""
 
-    task_bits: Floats
-    backlog_bits: Floats
-    reach_bits_per_s: Floats
-    uploads: Uploads | None
-    upload_share: Floats | None
-    """The uploads' part of the task that was split."""
-    doomed: int
-    """How many of the last pieces belong to a UAV that was down, so that no split could save them."""
     source: Ints
     target: Ints
-    bits: Floats
-    link_w: Floats
-    log: list[bytes]
-    """A `LOG` for each piece."""
-    losses: list[tuple[int, str, float]]
-    """Piece, cause and time."""
+    up: bool
 
 
-class CellEntry(NamedTuple):
-    """A slot's phases as they ran. The fields from `uav` on are the columns of the `devices` table."""
+class Happening(NamedTuple):
+    """An event that changed something: a row of the `events` table."""
 
-    wpt_share: Floats
-    uncovered: int
-    uav: Ints
-    gain: Floats
-    weight: Floats
-    offloaded: Floats
-    airtime_share: Floats
-    uplink_start_s: Floats
-    harvested_j: Floats
-    bits: Floats
-    uploaded_bits: Floats
-
-
-class FleetEntry(NamedTuple):
-    """The UAVs of a changing world. The fields are columns of the `uavs` table."""
-
-    flight_j: Floats
-    battery_j: Floats
-    alive: Bools
+    time_s: float
+    kind: str
+    node: int
+    peer: int
 
 
 @dataclass(slots=True, eq=False)
-class Account:
+class SlotRecord:
     """One slot's record. It is complete when the ledger has closed it."""
 
     slot: int
+    rows: int
+    """About how many rows it adds to the tables."""
     unsettled: int = 1
-    """Its pieces that have not ended, and the slot itself until its time has passed."""
-    swarm: SwarmEntry | None = None
-    cells: CellEntry | None = None
-    fleet: FleetEntry | None = None
-    moves: list[tuple[str, Ints, Floats]] = field(default_factory=list)
-    """The kind of node, the nodes, and where they now are."""
-    edges: list[tuple[Ints, Ints, bool]] = field(default_factory=list)
-    """Sources, targets, and whether these links joined or left the range graph."""
-    events: list[tuple[float, str, int, int]] = field(default_factory=list)
-    """Time, kind, node and peer."""
+    """Its work that has not ended, and the slot itself until its time has passed."""
+    completed_bits: float = 0.0
+    """The work that ended during the slot, whichever slot it came from."""
+    tiers: dict[str, Any] = field(default_factory=dict)
+    """Each tier's own record, under its name."""
+    fleet: FleetRecord | None = None
+    moves: list[Move] = field(default_factory=list)
+    link_changes: list[LinkChange] = field(default_factory=list)
+    events: list[Happening] = field(default_factory=list)
+    bounds: dict[str, float] = field(default_factory=dict)
+    """Columns of the `slots` table that the exact solvers gave."""
     notes: dict[str, float] = field(default_factory=dict)
-    """Further columns of the `slots` table, which whoever drives the world may add."""
+    """Columns of the `slots` table that controllers gave."""
+    decision_s: dict[str, float] = field(default_factory=dict)
+    """How long each tier's controller took, unless it was still starting up."""
 
 
 class Ledger:
     """Closes each slot when its time has passed and its last piece has ended, in whatever order that is."""
 
     def __init__(self) -> None:
-        self.open_slots = 0
-        self._closed: list[Account] = []
+        self.open: dict[int, SlotRecord] = {}
+        self.completed_bits = 0.0
+        """Since the present slot began."""
+        self._closed: list[int] = []
 
-    def settle(self, account: Account) -> None:
-        account.unsettled -= 1
-        if not account.unsettled:
-            self.open_slots -= 1
-            self._closed.append(account)
+    def settle(self, slot: int, completed_bits: float = 0.0) -> None:
+        """One of the things that a slot waits for has ended."""
+        self.completed_bits += completed_bits
+        record = self.open[slot]
+        record.unsettled -= 1
+        if not record.unsettled:
+            self._closed.append(slot)
 
-    def take_closed(self) -> list[Account]:
-        """In slot order, so that the order does not depend on which district ran first."""
+    @property
+    def waiting(self) -> bool:
+        """Whether any slot's work is under way."""
+        return len(self.open) > len(self._closed)
+
+    def take_closed(self) -> list[SlotRecord]:
         closed, self._closed = self._closed, []
-        closed.sort(key=attrgetter("slot"))
-        return closed
+        return [self.open.pop(slot) for slot in sorted(closed)]

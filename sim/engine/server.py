@@ -1,44 +1,29 @@
-"""The one kind of process behind links, CPUs and a cell's channel, in its two disciplines.
+"""The one kind of process behind links and CPUs, in its three disciplines.
 
 These lines run for every piece, so they read the clock's `_now` and spare the call of its property.
 """
 
 from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Callable, Sized
-from dataclasses import dataclass
+from collections.abc import Sized
 from heapq import heappop, heappush
 from itertools import count
-from math import nan
 
 from sim.engine.battery import Battery
 from sim.engine.clock import Alarm, Clock, Process
-from sim.engine.ledger import Account
-
-
-@dataclass(slots=True, eq=False)
-class Piece:
-    """Work on its way through servers. Its pace and power are those of the server that it is at."""
-
-    account: Account
-    index: int
-    bits: float
-    s_per_bit: float
-    power_w: float
-    log: tuple[float, ...] = ()
-    """Each server adds when it started, when it ended and how long it was busy; NaN for a time not reached."""
+from sim.engine.piece import Piece
 
 
 class Server(ABC):
-    """Serves the pieces that it is given, and hands each to `done`. It draws their power from a battery."""
+    """Serves the pieces that it is given, and sends each on along its route. A battery may pay for that."""
 
-    __slots__ = ("_alarm", "_battery", "_clock", "_done", "_power_w", "bits", "pieces")
+    __slots__ = ("_alarm", "_battery", "_clock", "_power_w", "bits", "pieces")
     pieces: Sized
 
-    def __init__(self, clock: Clock, battery: Battery | None, done: Callable[[Piece], None]) -> None:
+    def __init__(self, clock: Clock, battery: Battery | None) -> None:
         self.bits = 0.0
         """The whole size of the pieces that are here."""
-        self._clock, self._alarm, self._done = clock, Alarm(clock), done
+        self._clock, self._alarm = clock, Alarm(clock)
         self._battery, self._power_w = battery, 0.0
         clock.process(self._serve())
 
@@ -51,12 +36,11 @@ class Server(ABC):
         """What is left to do."""
 
     @abstractmethod
-    def abort(self) -> list[Piece]:
-        """Stop at once, and give up every piece."""
+    def abort(self, cause: str) -> None:
+        """Stop at once, and lose every piece."""
 
-    def turn_away(self) -> list[Piece]:
-        """Give up the pieces that have not started."""
-        return []
+    def turn_away(self, cause: str) -> None:  # noqa: B027
+        """Lose the pieces that have not started."""
 
     def close(self) -> None:
         """End an idle server's process. The two refer to each other, and would wait for the garbage collector."""
@@ -72,15 +56,16 @@ class Server(ABC):
             self._power_w = power_w
 
 
-class Queue(Server):
+class FifoServer(Server):
     """One piece at a time, in the order of arrival."""
 
-    __slots__ = ("_started_s",)  # a large swarm has more links than the processor's cache has room for
+    # Slots keep it small: a large swarm has more links than the processor's cache has room for.
+    __slots__ = ("_s_per_bit", "_started_s")
 
-    def __init__(self, clock: Clock, battery: Battery | None, done: Callable[[Piece], None]) -> None:
+    def __init__(self, clock: Clock, battery: Battery | None) -> None:
         self.pieces: deque[Piece] = deque()
-        self._started_s = 0.0
-        super().__init__(clock, battery, done)
+        self._started_s = self._s_per_bit = 0.0
+        super().__init__(clock, battery)
 
     def put(self, piece: Piece) -> None:
         if not self.pieces:
@@ -91,37 +76,37 @@ class Queue(Server):
     def remaining_bits(self) -> float:
         if not self.pieces:
             return 0.0
-        return max(0.0, self.bits - (self._clock._now - self._started_s) / self.pieces[0].s_per_bit)
+        return max(0.0, self.bits - (self._clock._now - self._started_s) / self._s_per_bit)
 
-    def abort(self) -> list[Piece]:
+    def abort(self, cause: str) -> None:
         if not self.pieces:
-            return []
-        waiting, first = self.turn_away(), self.pieces.pop()
-        first.log += (self._started_s, nan, max(0.0, self._clock._now - self._started_s))
+            return
+        self.turn_away(cause)
+        now_s = self._clock._now
         self._alarm, self.bits = self._alarm.cancelled(), 0.0
         self._draw(0.0)
-        return [first, *waiting]
+        self.pieces.pop().lose(cause, now_s, self._started_s, max(0.0, now_s - self._started_s))
 
-    def turn_away(self) -> list[Piece]:
-        waiting = [self.pieces.pop() for _ in range(len(self.pieces) - 1)]
-        for piece in waiting:
-            piece.log += (nan, nan, 0.0)
+    def turn_away(self, cause: str) -> None:
+        while len(self.pieces) > 1:
+            piece = self.pieces.pop()
             self.bits -= piece.bits
-        return waiting
+            piece.lose(cause, self._clock._now)
 
     def _start(self, piece: Piece) -> None:
-        self._started_s = now = self._clock._now
-        self._clock.set(self._alarm, now + piece.bits * piece.s_per_bit)
+        hop = piece.route[piece.hop]
+        self._started_s, self._s_per_bit = self._clock._now, hop.s_per_bit
+        self._clock.set(self._alarm, self._started_s + piece.bits * hop.s_per_bit)
         if self._battery:
-            self._draw(piece.power_w)
+            self._draw(hop.power_w)
 
     def _serve(self) -> Process:
-        clock, pieces, done = self._clock, self.pieces, self._done
+        clock, pieces = self._clock, self.pieces
         while True:
             yield self._alarm
             self._alarm.callbacks = []
             piece = pieces.popleft()
-            piece.log += (self._started_s, clock._now, piece.bits * piece.s_per_bit)
+            started_s, busy_s = self._started_s, piece.bits * self._s_per_bit
             if pieces:
                 self.bits -= piece.bits
                 self._start(pieces[0])
@@ -129,27 +114,27 @@ class Queue(Server):
                 self.bits = 0.0
                 if self._battery:
                     self._draw(0.0)
-            done(piece)
+            piece.move_on(started_s, clock._now, busy_s)
 
 
-class Pool(Server):
+class InfiniteServer(Server):
     """Every piece at once, each at full speed: the swarm paper's assumption.
 
     All pieces gain service at one rate, so each ends when `_served_s` reaches a mark set on its arrival.
     """
 
-    def __init__(self, clock: Clock, battery: Battery | None, done: Callable[[Piece], None]) -> None:
+    def __init__(self, clock: Clock, battery: Battery | None) -> None:
         self.pieces: list[tuple[float, int, float, Piece]] = []
         """A heap of mark, number of arrival, start and piece."""
         self._arrivals, self._since_s = count(), 0.0
         self._reset()
-        super().__init__(clock, battery, done)
+        super().__init__(clock, battery)
 
     def put(self, piece: Piece) -> None:
         self._catch_up()
         if self.pieces:
             self._alarm = self._alarm.cancelled()
-        mark_s = self._served_s + piece.bits * piece.s_per_bit
+        mark_s = self._served_s + _work_s(piece)
         heappush(self.pieces, (mark_s, next(self._arrivals), self._since_s, piece))
         self._count(piece, mark_s, 1)
 
@@ -157,15 +142,13 @@ class Pool(Server):
         self._catch_up()
         return max(0.0, self._mark_bits - self._served_s * self._bits_per_s)
 
-    def abort(self) -> list[Piece]:
+    def abort(self, cause: str) -> None:
         self._catch_up()
         for mark_s, _, started_s, piece in self.pieces:
-            piece.log += (started_s, nan, max(0.0, piece.bits * piece.s_per_bit - (mark_s - self._served_s)))
-        lost, self.pieces = [piece for *_, piece in self.pieces], []
-        self._alarm = self._alarm.cancelled()
+            piece.lose(cause, self._since_s, started_s, max(0.0, _work_s(piece) - (mark_s - self._served_s)))
+        self.pieces, self._alarm = [], self._alarm.cancelled()
         self._reset()
         self._draw(0.0)
-        return lost
 
     def _slowdown(self) -> int:
         return 1
@@ -176,9 +159,8 @@ class Pool(Server):
             self._alarm.callbacks = []
             mark_s, _, started_s, piece = heappop(self.pieces)
             self._served_s, self._since_s = mark_s, self._clock._now
-            piece.log += (started_s, self._since_s, piece.bits * piece.s_per_bit)
             self._count(piece, mark_s, -1)
-            self._done(piece)
+            piece.move_on(started_s, self._since_s, _work_s(piece))
 
     def _catch_up(self) -> None:
         if self.pieces:
@@ -191,10 +173,11 @@ class Pool(Server):
             self._reset()
             self._draw(0.0)
             return
+        hop = piece.route[piece.hop]
         self.bits += sign * piece.bits
-        self._bits_per_s += sign / piece.s_per_bit
-        self._mark_bits += sign * mark_s / piece.s_per_bit
-        self._full_power_w += sign * piece.power_w
+        self._bits_per_s += sign / hop.s_per_bit
+        self._mark_bits += sign * mark_s / hop.s_per_bit
+        self._full_power_w += sign * hop.power_w
         slowdown = self._slowdown()
         self._clock.set(self._alarm, self._since_s + max(0.0, self.pieces[0][0] - self._served_s) * slowdown)
         self._draw(self._full_power_w / slowdown)
@@ -203,8 +186,12 @@ class Pool(Server):
         self.bits = self._served_s = self._bits_per_s = self._mark_bits = self._full_power_w = 0.0
 
 
-class SharedPool(Pool):
+class SharedServer(InfiniteServer):
     """Processor sharing: every piece at once, with equal parts of the speed."""
 
     def _slowdown(self) -> int:
         return len(self.pieces)
+
+
+def _work_s(piece: Piece) -> float:
+    return piece.bits * piece.route[piece.hop].s_per_bit

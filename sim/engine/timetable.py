@@ -16,17 +16,17 @@ from sim.scenario.events import OutageKeys, WeightChangeKeys
 SNAP_SLOTS = 1e-9
 """An event this near a slot's start happens at that start: 0.3 s is the start of slot 3 of 0.1 s."""
 
-Source = Callable[[float], list[Event]]
+EventSource = Callable[[float], list[Event]]
 """Draws the events that begin in the slot that starts at a given time."""
 
 
 class Timetable:
     """Hands out events in order of time."""
 
-    def __init__(self, scenario: Scenario, episode: int) -> None:
+    def __init__(self, scenario: Scenario, sources: list[EventSource]) -> None:
         self._slot_s, self._numbers = scenario.slot_s, count()
         self._coming: list[tuple[float, int, Event]] = []
-        self._sources = _random_sources(scenario, episode)
+        self._sources = sources
         for event in scenario.events:
             slots = event.time_s / scenario.slot_s
             snaps = abs(slots - round(slots)) <= SNAP_SLOTS
@@ -46,40 +46,30 @@ class Timetable:
         heappush(self._coming, (event.time_s, next(self._numbers), event))
 
 
-def _random_sources(scenario: Scenario, episode: int) -> list[Source]:
+def aircraft_outages(scenario: Scenario, episode: int) -> list[EventSource]:
+    """The random failures of UAVs and of links."""
     given, uavs, sources = scenario.random_events, scenario.uavs, []
-    if given is None:
-        return []
-
-    def outages(name: str, rates: OutageKeys, nodes: Ints, peers: Ints, *kinds: EventKind) -> None:
+    if given and given.uavs:
+        rng = scenario.rng("failures of uavs", episode)
         sources.append(
-            _outages(scenario.rng(f"failures of {name}", episode), scenario, rates, nodes, peers, kinds)
+            outages(rng, scenario, given.uavs, ("uav_fails", "uav_returns"), np.arange(uavs.count))
         )
-
-    if given.uavs:
-        outages(
-            "uavs", given.uavs, np.arange(uavs.count), np.full(uavs.count, -1), "uav_fails", "uav_returns"
-        )
-    if given.links and scenario.links:
+    if given and given.links and scenario.links:
+        rng = scenario.rng("failures of links", episode)
         may_meet = within_range(uavs.position_m, inf if uavs.motion else scenario.links.range_m)
-        nodes, peers = np.triu(may_meet, 1).nonzero()
-        outages("links", given.links, nodes, peers, "link_fails", "link_returns")
-    devices = scenario.devices.count if scenario.devices else 0
-    if given.devices:
-        outages("devices", given.devices, np.arange(devices), np.full(devices, -1), "device_off", "device_on")
-    if given.weights:
-        sources.append(_weight_changes(scenario.rng("weights", episode), scenario, given.weights, devices))
+        pairs = np.triu(may_meet, 1).nonzero()
+        sources.append(outages(rng, scenario, given.links, ("link_fails", "link_returns"), *pairs))
     return sources
 
 
-def _outages(
+def outages(
     rng: np.random.Generator,
     scenario: Scenario,
     rates: OutageKeys,
+    kinds: tuple[EventKind, EventKind],
     nodes: Ints,
-    peers: Ints,
-    kinds: tuple[EventKind, ...],
-) -> Source:
+    peers: Ints | None = None,
+) -> EventSource:
     """Failures strike every subject as a Poisson process, and miss one that is down already."""
     returns_s: dict[int, float] = {}
 
@@ -91,16 +81,17 @@ def _outages(
                 returns_s[subject] = time_s + (
                     rng.exponential(rates.mean_down_s) if rates.mean_down_s else inf
                 )
+                peer = -1 if peers is None else int(peers[subject])
                 for kind, at_s in zip(kinds, (time_s, returns_s[subject]), strict=True):
-                    events.append(Event(at_s, kind, int(nodes[subject]), int(peers[subject]), at_random=True))
+                    events.append(Event(at_s, kind, int(nodes[subject]), peer, at_random=True))
         return events
 
     return draw
 
 
-def _weight_changes(
+def weight_changes(
     rng: np.random.Generator, scenario: Scenario, changes: WeightChangeKeys, devices: int
-) -> Source:
+) -> EventSource:
     low, high = changes.uniform
     return lambda start_s: [
         Event(time_s, "weights", weight=sealed(rng.uniform(low, high, devices)), at_random=True)

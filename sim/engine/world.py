@@ -1,28 +1,69 @@
 """A scenario in motion: it shows a slot, takes the decisions, and lets that slot's time pass."""
 
 import gc
-from collections.abc import Iterator, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from math import inf
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from sim.arrays import Floats
-from sim.control import CellObservation, SwarmObservation
-from sim.control.checks import checked_cell, checked_split
-from sim.engine.cells import CellTier
-from sim.engine.districts import Districts
+from sim.engine.clock import Clock
 from sim.engine.fleet import Fleet
-from sim.engine.graph import RangeGraph
-from sim.engine.ledger import Account, Ledger, Uploads
-from sim.engine.motion import PathMotion, WalkMotion
-from sim.engine.swarm import SwarmTier
-from sim.engine.timetable import Timetable
-from sim.scenario import Event, Paths, Scenario
+from sim.engine.graph import range_graph
+from sim.engine.ledger import Happening, Ledger, Move, SlotRecord
+from sim.engine.network import Network
+from sim.engine.timetable import EventSource, Timetable, aircraft_outages
+from sim.scenario import Event, Scenario
 
-Subject = tuple[str, int, int]
-"""What an event is about: `uav`, `link` or `device`, then the node and its peer."""
+
+class Subject(NamedTuple):
+    """Something that can go down: a node of some kind, or the link between `node` and `peer`."""
+
+    kind: str
+    node: int
+    peer: int = -1
+
+
+class Uploads(NamedTuple):
+    """Bits that reached each UAV during a slot, and join its task in the next."""
+
+    bits: Floats
+    wait_s: Floats
+    """The mean time from the end of a bit's upload to the slot's end."""
+    lost: dict[int, str]
+    """The UAVs that went down holding theirs, and why."""
+
+
+class Processes(ABC):
+    """A tier's part of the world. Each slot, the world calls `observe`, `act`, and after the slot's time `end_slot`."""
+
+    def __init__(self, world: "World") -> None:
+        self.world, self.scenario = world, world.scenario
+
+    @abstractmethod
+    def observe(self) -> list[Any]:
+        """An observation for each decision that is due now."""
+
+    @abstractmethod
+    def act(self, decisions: Sequence[Any]) -> None:
+        """Start to carry out a checked decision for each observation."""
+
+    @abstractmethod
+    def end_slot(self) -> Any:
+        """The tier's record of the slot. Work that is still under way may go on writing to it."""
+
+    def event_sources(self) -> list[EventSource]:
+        """The tier's own random events."""
+        return []
+
+    def stop(self, subject: Subject, cause: str) -> None:  # noqa: B027
+        """Something has just gone down."""
+
+    def handle(self, event: Event) -> None:  # noqa: B027
+        """Something has just happened that is no outage."""
 
 
 @contextmanager
@@ -45,140 +86,120 @@ class World:
     """
 
     @_collector_paused()
-    def __init__(self, scenario: Scenario, episode: int = 0) -> None:
-        self.scenario, self.slot = scenario, 0
-        self.swarm_seen: SwarmObservation | None = None
-        self.cells_seen: list[CellObservation] = []
-        self.account = Account(0)
-        """The slot that is shown."""
+    def __init__(
+        self, scenario: Scenario, tiers: Mapping[str, Callable[["World"], Processes]], episode: int = 0
+    ) -> None:
+        self.scenario, self.episode, self.slot = scenario, episode, 0
+        self.clock, self.ledger, self.graph = Clock(), Ledger(), range_graph(scenario.uavs.count)
+        self.fleet = Fleet(self.clock, scenario, self._battery_empties)
+        self.network = Network(self.clock, scenario, self.fleet, self.graph)
+        self.record = SlotRecord(0, scenario.uavs.count)
+        """Of the slot that is shown."""
+        self.observations: dict[str, list[Any]] = {}
+        """Of the slot that is shown, by tier."""
+        self.changed = {"uav"}
+        """The kinds of thing that have moved, gone down or returned since the last observation."""
+        self.position_m: dict[str, Floats] = {}
+        """Where the nodes of each kind are in the slot that is shown."""
+        self.uploads: Uploads | None = None
 
-        self._districts, self._ledger, graph = Districts(scenario.uavs), Ledger(), RangeGraph(scenario)
-        self._clock, self.graph = self._districts.first, graph.network
-        self._fleet = Fleet(self._clock, scenario, self._battery_empties)
-        parts = self._districts, scenario, episode, self._fleet, graph
-        self._swarm = SwarmTier(*parts, self._ledger) if scenario.links else None
-        self._cells = CellTier(*parts) if scenario.devices else None
-        self._device_motion: PathMotion | WalkMotion | None = None
-        if scenario.devices and (motion := scenario.devices.motion):
-            home_m, rng = scenario.devices.position_m, scenario.rng("motion", episode)
-            self._device_motion = (
-                PathMotion(motion) if isinstance(motion, Paths) else WalkMotion(motion, home_m, rng)
-            )
-        self._changing, self._timetable = scenario.changing, Timetable(scenario, episode)
         self._down: dict[Subject, set[str]] = {}
         """What keeps each subject down. It is up again when nothing does."""
-        self._placed: dict[str, Floats] = {}
-        self._changed = {"uav"}
-        self._events = self.account.events
-
+        self._changing, self._events = scenario.changing, self.record.events
+        self.tiers = {name: start(self) for name, start in tiers.items()}
+        sources = [source for tier in self.tiers.values() for source in tier.event_sources()]
+        self._timetable = Timetable(scenario, aircraft_outages(scenario, episode) + sources)
         self._pass_time()
-        self._observe(Uploads(*np.zeros((2, scenario.uavs.count))) if self._cells else None)
+        self._observe()
 
     @_collector_paused()
-    def advance(self, split: Any = None, cell_decisions: Sequence[Any] = ()) -> list[Account]:
-        """Carry out a split and a decision for each of `cells_seen`. Returns the slots that closed meanwhile."""
-        shares = checked_split(split, self.swarm_seen) if self.swarm_seen else None
-        decisions = list(map(checked_cell, cell_decisions, self.cells_seen))
-        account, self._events = self.account, self.account.events
-        self._ledger.open_slots += 1
-        self.slot += 1
-        if self._swarm and shares:
-            self._swarm.begin(account, shares)
+    def advance(self, decisions: Mapping[str, Sequence[Any]]) -> list[SlotRecord]:
+        """Carry out a checked decision for each observation. Returns the slots that closed meanwhile."""
+        record, ledger = self.record, self.ledger
+        ledger.open[record.slot], self._events = record, record.events
         if self._changing:
-            account.fleet = self._fleet.fly(self.slot * self.scenario.slot_s)
-        if self._cells:
-            self._cells.begin(account, decisions)
+            record.fleet = self.fleet.fly((self.slot + 1) * self.scenario.slot_s)
+        for name, tier in self.tiers.items():
+            tier.act(decisions[name])
+        self.slot += 1
         self._pass_time()
-        uploads = self._cells.end() if self._cells else None
-        self._ledger.settle(account)
-        self.account = Account(self.slot)
-        self._observe(uploads)
-        return self._ledger.take_closed()
+        for name, tier in self.tiers.items():
+            record.tiers[name] = tier.end_slot()
+        record.completed_bits, ledger.completed_bits = ledger.completed_bits, 0.0
+        ledger.settle(record.slot)
+        self.record = SlotRecord(self.slot, self.scenario.uavs.count)
+        self._observe()
+        return ledger.take_closed()
 
-    def drain(self) -> list[Account]:
+    def drain(self) -> list[SlotRecord]:
         """End the run: finish the work that is left, with no more motion, flight or events."""
-        self._fleet.land()
-        for clock in self._districts.clocks:
-            while self._ledger.open_slots and clock.peek() < inf:
-                clock.step()
-        return self._ledger.take_closed()
+        self.fleet.land()
+        while self.ledger.waiting and self.clock.peek() < inf:
+            self.clock.step()
+        return self.ledger.take_closed()
 
-    def battery_j(self) -> Floats:
-        """Each UAV's charge now."""
-        return self._fleet.charge_j()
+    def rng(self, name: str) -> np.random.Generator:
+        """This episode's random stream for one purpose."""
+        return self.scenario.rng(name, self.episode)
+
+    def down(self, kind: str) -> list[Subject]:
+        return [subject for subject in self._down if subject.kind == kind]
+
+    def place(self, kind: str, position_m: Floats) -> None:
+        """Say where the nodes of one kind are in the slot that is about to be shown."""
+        if position_m is self.position_m.get(kind):
+            return
+        moved = np.flatnonzero((position_m != self.position_m.get(kind, np.nan)).any(axis=1))
+        self.position_m[kind] = position_m
+        if len(moved):
+            self.changed.add(kind)
+            self.record.moves.append(Move(kind, moved, position_m[moved]))
 
     def _pass_time(self) -> None:
         """Run to the start of `slot`. Work that ends at the very time of an event ends first."""
         for event in self._timetable.until(self.slot) if self._changing else ():
-            self._clock.run_through(event.time_s)
-            self._happen(event)
-        self._districts.run_through(self.slot * self.scenario.slot_s)
+            self.clock.run_through(event.time_s)
+            if self._happens(event):
+                self._events.append(Happening(event.time_s, event.kind, event.node, event.peer))
+        self.clock.run_through(self.slot * self.scenario.slot_s)
 
-    def _observe(self, uploads: Uploads | None) -> None:
-        if self._changing or self._changed:
-            self._follow_changes()
-        if self._cells:
-            self.cells_seen = self._cells.observe(self.slot)
-        if self._swarm:
-            self.swarm_seen = self._swarm.observe(self.slot, uploads, self._cells.cut if self._cells else {})
+    def _observe(self) -> None:
+        self.fleet.move()
+        self.place("uav", self.fleet.position_m)
+        if self.changed & {"uav", "link"}:
+            self.record.link_changes = self.network.rewire([link[1:] for link in self.down("link")])
+        self.observations = {name: tier.observe() for name, tier in self.tiers.items()}
+        self.changed.clear()
 
-    def _follow_changes(self) -> None:
-        self._fleet.move()
-        self._place("uav", self._fleet.position_m)
-        if self._swarm and self._changed & {"uav", "link"}:
-            self._swarm.rewire(
-                self.account, [(node, peer) for kind, node, peer in self._down if kind == "link"]
-            )
-        if self._cells and (devices := self.scenario.devices):
-            motion = self._device_motion
-            self._place("device", motion.position_m(self._clock.now) if motion else devices.position_m)
-            if self._changed & {"uav", "device"}:
-                on = np.ones(devices.count, bool)
-                on[[node for kind, node, _ in self._down if kind == "device"]] = False
-                self._cells.regroup(self._placed["device"], on)
-        self._changed.clear()
-
-    def _place(self, kind: str, position_m: Floats) -> None:
-        moved = np.flatnonzero((position_m != self._placed.get(kind, np.nan)).any(axis=1))
-        if len(moved):
-            self._placed[kind] = position_m
-            self._changed.add(kind)
-            self.account.moves.append((kind, moved, position_m[moved]))
-
-    def _happen(self, event: Event) -> None:
-        if self._cells and event.weight is not None:
-            self._cells.weight = event.weight
-            self._events.append((event.time_s, event.kind, -1, -1))
-            return
+    def _happens(self, event: Event) -> bool:
+        """Carry out an event, and say whether it changed anything."""
         kind, _, verb = event.kind.partition("_")
-        subject, reason = (kind, event.node, event.peer), "chance" if event.at_random else "schedule"
+        subject, reason = Subject(kind, event.node, event.peer), "chance" if event.at_random else "schedule"
         if verb in ("fails", "off"):
-            changed = self._bring_down(subject, reason, "uav_failed")
-        else:
-            changed = self._bring_up(subject, reason)
-        if changed:
-            self._events.append((event.time_s, event.kind, event.node, event.peer))
+            return self._bring_down(subject, reason, f"{kind}_failed")
+        if verb in ("returns", "on"):
+            return self._bring_up(subject, reason)
+        for tier in self.tiers.values():
+            tier.handle(event)
+        return True
 
     def _battery_empties(self, uav: int) -> None:
-        self._bring_down(("uav", uav, -1), "battery", "battery_empty")
-        self._events.append((self._clock.now, "battery_empty", uav, -1))
+        self._bring_down(Subject("uav", uav), "battery", "battery_empty")
+        self._events.append(Happening(self.clock.now, "battery_empty", uav, -1))
 
-    def _bring_down(self, subject: Subject, reason: str, uav_cause: str) -> bool:
-        kind, node, peer = subject
+    def _bring_down(self, subject: Subject, reason: str, cause: str) -> bool:
         was_up = subject not in self._down
         self._down.setdefault(subject, set()).add(reason)
         if not was_up:
             return False
-        self._changed.add(kind)
-        if kind == "uav":
-            self._fleet.switch(node, uav_cause)
-            for tier in (self._swarm, self._cells):
-                if tier:
-                    tier.stop_uav(node, uav_cause)
-        elif kind == "link" and self._swarm:
-            self._swarm.stop_link(node, peer)
-        elif self._cells:
-            self._cells.stop_device(node)
+        self.changed.add(subject.kind)
+        if subject.kind == "uav":
+            self.fleet.switch(subject.node, cause)
+            self.network.stop_uav(subject.node, cause)
+        elif subject.kind == "link":
+            self.network.stop_link(subject.node, subject.peer)
+        for tier in self.tiers.values():
+            tier.stop(subject, cause)
         return True
 
     def _bring_up(self, subject: Subject, reason: str) -> bool:
@@ -186,7 +207,7 @@ class World:
             self._down.get(subject, set()).discard(reason)
             return False
         del self._down[subject]
-        self._changed.add(subject[0])
-        if subject[0] == "uav":
-            self._fleet.switch(subject[1], None)
+        self.changed.add(subject.kind)
+        if subject.kind == "uav":
+            self.fleet.switch(subject.node, None)
         return True

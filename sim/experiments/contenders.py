@@ -8,8 +8,8 @@ from typing import NamedTuple
 from sim.errors import InputError
 from sim.plugins.bundle import Bundle, bundle, bundle_files
 from sim.plugins.catalogue import Named, find
-from sim.plugins.choice import split_pair
-from sim.plugins.fingerprint import digest, fingerprint
+from sim.plugins.choice import parts_of, split_tier
+from sim.plugins.fingerprint import digest
 from sim.results.policy import CARD, WEIGHTS, read_policy
 
 Policies = Mapping[Named, str | os.PathLike[str]]
@@ -35,8 +35,7 @@ def read_contenders(controllers: Named | Iterable[Named], policies: Policies) ->
     found: dict[str, Contender] = {}
     for contender in map(_contender, listed):
         # Namesakes may take part if their results tell them apart.
-        entries = [find(one)[0] for one in contender.own.values()]
-        key = digest([contender.name, [fingerprint(entry.given or entry.load()) for entry in entries]])
+        key = digest([contender.name, [dict(find(one)[0].hashes) for one in contender.own.values()]])
         if found.setdefault(key, contender) is not contender:
             raise InputError(
                 f"{contender.name} is listed twice. To compare its options, use --vary controllers.NAME.OPTION=A,B."
@@ -48,12 +47,13 @@ def read_contenders(controllers: Named | Iterable[Named], policies: Policies) ->
 
 
 def _contender(named: Named) -> Contender:
-    parts, names, own = split_pair(named), [], {}
-    for part in parts:
-        entry = next(iter(find(part)), None)
-        names.append(entry.name if entry else str(part))  # `choose` explains an unknown name
-        if entry and not entry.built_in:
-            own[entry.name] = part
+    parts, names, own = parts_of(named), [], {}
+    for tier, part in map(split_tier, parts):
+        spec = next(iter(find(part)), None)
+        name = spec.name if spec else str(part)  # `choose` explains an unknown name
+        names.append(f"{tier}={name}" if tier else name)
+        if spec and not spec.built_in:
+            own[spec.name] = part
     return Contender("+".join(names), parts, own, list(map(bundle, parts)))
 
 

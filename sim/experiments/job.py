@@ -45,7 +45,7 @@ NOT_STARTED = JobResult(Failure("its worker had paused."))
 
 def perform(job: Job, folder: Path, wanted: Callable[[], bool], scratch: Path | None = None) -> JobResult:
     """Run into `folder` for as long as that is `wanted`. On another machine, the user's files go to `scratch`."""
-    from sim.api.running import run
+    from sim.recording import record_run
 
     def progress(label: str, done: int, total: int) -> None:
         if not wanted():
@@ -60,7 +60,9 @@ def perform(job: Job, folder: Path, wanted: Callable[[], bool], scratch: Path | 
             if (installed := version("uav-mec-sim")) != job.version:
                 raise RunError(f"the worker has uav-mec-sim {installed}. Install {job.version} there too.")
             controllers, policy = list(map(unpack, job.controllers)), job.policy and unpack(job.policy)
-            run(job.scenario, controllers, policy=policy, out=folder, progress=progress)
+            record_run(
+                job.scenario, controllers, policy=policy, label=job.label, out=folder, progress=progress
+            )
         except KeyboardInterrupt:
             failure = Failure("it was interrupted.")
         except UserCodeError as error:

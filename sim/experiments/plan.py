@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from importlib.metadata import version
 from itertools import islice, product
@@ -11,7 +11,7 @@ from numbers import Integral
 from pathlib import Path
 from typing import NamedTuple
 
-from sim.engine import World
+from sim.diagnosis import diagnose
 from sim.errors import InputError
 from sim.experiments.contenders import Contender
 from sim.experiments.job import Job
@@ -23,6 +23,7 @@ from sim.scenario import Overrides, Scenario, Source, limits, load, override_pai
 from sim.scenario.build import build
 from sim.scenario.spec import Spec
 from sim.training import policies
+from sim.training.preparation import check_trainable
 
 
 class PlannedRun(NamedTuple):
@@ -80,7 +81,8 @@ def make_plan(
                 if (place, repr(values)) not in planned:
                     planned.add((place, repr(values)))
                     new.append((contender, values, fitted))
-            notes |= dict.fromkeys(_place(touching(shown, ())) + note for note in _troubles(scenario))
+            troubles = diagnose(fitted, choose(fitted, contender.controllers)).warnings
+            notes |= dict.fromkeys(_place(touching(shown, ())) + note for note in troubles)
             for (step, seed), (contender, values, fitted) in product(enumerate(listed, 1), new):
                 runs.append(_planned(len(runs), contender, values, fitted, first + seed))
                 progress("Checking", number * len(listed) + step, total)
@@ -122,33 +124,17 @@ def _checked(
     scenario: Scenario, contender: Contender, everyone: Sequence[Contender]
 ) -> tuple[Scenario, set[str]]:
     """The scenario without the options of the others' own classes, and the names of this one's controllers."""
-    from sim.api.training import check_trainable
-
     others = {name.lower() for other in everyone for name in other.own} - set(map(str.lower, contender.own))
-    tables = scenario.spec.controllers
-    kept = type(tables).model_validate(tables.model_dump(exclude=others))
+    kept = {key: value for key, value in scenario.spec.controllers.items() if key not in others}
     scenario = replace(scenario, spec=scenario.spec.model_copy(update={"controllers": kept}))
     choices = choose(scenario, contender.controllers)
     stored = policies.by_tier(list(contender.policy.files if contender.policy else ()), choices)
     if not stored:
         check_trainable(scenario, choices)
     for tier, choice in choices.items():
-        if choice.entry.built_in:  # some refuse a world as they start, and a policy may not fit it
+        if choice.built_in:  # some refuse a world as they start, and a policy may not fit it
             policies.build(choice, scenario, stored.get(tier))
     return scenario, {choice.name.lower() for choice in choices.values()}
-
-
-def _troubles(scenario: Scenario) -> Iterator[str]:
-    from sim.api import diagnosis
-
-    world = World(scenario)
-    if message := diagnosis.overload(world):
-        yield message
-    if (limit := diagnosis.limit(world)) and limit.verdict == "impossible":
-        yield (
-            f"The latency limit of {scenario.tasks.limit_s:g} s cannot be met in {limit.unmeetable_share:.1%} of "
-            f"{limit.slots} sampled slots, by any controller: no split averages below {limit.least_latency_s:.3g} s."
-        )
 
 
 def _place(setting: Setting) -> str:

@@ -3,124 +3,137 @@
 import os
 import re
 import warnings
-from collections.abc import Iterable, Mapping
-from contextlib import nullcontext
-from copy import deepcopy
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 from difflib import get_close_matches
-from functools import cached_property
 from typing import Any
 
-from sim.control import Controller, Options
 from sim.controllers import BUILTINS
 from sim.errors import InputError, suggestion
-from sim.plugins.catalogue import Entry, Named, find, installed_names, users_code
+from sim.plugins.catalogue import ENTRY_POINTS, OWN, ControllerSpec, Named, find
+from sim.plugins.loading import installed_names, names_code
 from sim.scenario import Scenario
 from sim.scenario.validation import validated
-
-OWN = "your own "
-PAIR = re.compile(r"([^+:/\\]+|.+:\w+)\+([^+:/\\]+|.+:\w+)")
+from sim.tiers import TIERS, tiers_of
 
 
-@dataclass(frozen=True)
-class Choice:
-    entry: Entry
-    given_options: Mapping[str, Any]
-
-    @property
-    def name(self) -> str:
-        return self.entry.name
-
-    @property
-    def stored_name(self) -> str:
-        """For a scenario file, where a user's class must not be taken for a built-in namesake."""
-        return ("" if self.entry.by_name else OWN) + self.name.lower()
-
-    @property
-    def tier(self) -> str:
-        return self.entry.tier
-
-    @property
-    def file_hash(self) -> str | None:
-        return self.entry.file_hash
-
-    @cached_property
-    def options(self) -> Options:
-        return validated(self.entry.options_type(), self.given_options, f"controllers.{self.name.lower()}")
-
-    def build(self, scenario: Scenario) -> Controller:
-        """The controller, ready for a run. A user's own gets a copy of the scenario, which it cannot spoil."""
-        options = self.options
-        with nullcontext() if self.entry.built_in else users_code(f"starting {self.name}"):
-            controller = self.entry.given or self.entry.load()()
-            controller.attach(scenario if self.entry.built_in else deepcopy(scenario), options)
-        return controller
-
-
-def choose(scenario: Scenario, controllers: Named | Iterable[Named] = ()) -> dict[str, Choice]:
-    """A choice for each tier. `controllers` take the place of the scenario's own."""
-    several = isinstance(controllers, Iterable) and not isinstance(controllers, str)
-    named = [part for one in (controllers if several else [controllers]) for part in split_pair(one)]  # type: ignore[union-attr]
-    entries = _assign([_fitting(one, scenario.tiers) for one in named])
+def choose(scenario: Scenario, controllers: Named | Iterable[Named] = ()) -> dict[str, ControllerSpec]:
+    """A controller for each tier. `controllers` take the place of the scenario's own."""
+    tiers = tiers_of(scenario)
+    listed = (
+        controllers
+        if isinstance(controllers, Iterable) and not isinstance(controllers, str)
+        else [controllers]
+    )
+    chosen = _assign([_fitting(part, tiers) for one in listed for part in parts_of(one)], list(tiers))
     try:
-        for tier in ("cell", "swarm"):
-            name = getattr(scenario.spec.controllers, tier)
-            if name is not None and tier not in scenario.tiers:
-                raise InputError(f"controllers.{tier} is set, but there is no {tier} tier. Remove it.")
-            if name is not None and tier not in entries:
-                entries[tier] = _from_file(name, tier)
-        options = _options(scenario, entries.values())
+        names, tables = _controllers_table(scenario, tiers)
+        for name, tier in tiers.items():
+            if name not in chosen:
+                chosen[name] = _from_file(names.get(name, tier.default_controller), name)
+        options = _options(tables, chosen.values())
     except InputError as error:
         raise InputError(f"{scenario.name}: {error}") from None
     return {
-        tier: Choice(entries[tier], options.get((tier, entries[tier].name.lower()), {}))
-        for tier in scenario.tiers
+        tier: replace(chosen[tier], given_options=options.get((tier, chosen[tier].name.lower()), {}))
+        for tier in tiers
     }
 
 
-def split_pair(named: Any) -> list[Any]:
-    """The two parts of `a+b`, unless the plus sign is in a file's path."""
-    pair = isinstance(named, str) and PAIR.fullmatch(named)
-    return list(pair.groups()) if pair and not os.path.isfile(named.rpartition(":")[0]) else [named]  # noqa: PTH113
+def parts_of(named: Any) -> list[Any]:
+    """The parts of `a+b+c`. A plus sign in the path of a file that exists divides nothing."""
+    if not isinstance(named, str):
+        return [named]
+    words, parts = named.split("+"), []
+    while words:
+        joined = ("+".join(words[:count]) for count in range(len(words), 0, -1))
+        part = next((text for text in joined if _is_in_a_file(split_tier(text)[1])), words[0])
+        parts.append(part)
+        words = words[part.count("+") + 1 :]
+    return parts
 
 
-def _fitting(named: Named, tiers: tuple[str, ...]) -> list[Entry]:
-    found = find(named)
-    if fitting := [entry for entry in found if entry.tier in tiers]:
+def split_tier(part: Any) -> tuple[str | None, Any]:
+    """The tier and the name in `TIER=NAME`. Anything else is a name with no tier."""
+    if (
+        isinstance(part, str)
+        and not _is_in_a_file(part)
+        and (found := re.fullmatch(r"\s*(\w+)\s*=(.*)", part))
+    ):
+        return found[1].lower(), found[2].strip()
+    return None, part
+
+
+def _is_in_a_file(text: str) -> bool:
+    return os.path.isfile(text.rpartition(":")[0])  # noqa: PTH113, as Path.is_file raises on a name that is too long
+
+
+def _fitting(part: Named, tiers: Collection[str]) -> list[ControllerSpec]:
+    """The controllers that this part may mean, among these tiers."""
+    wanted, named = split_tier(part)
+    if wanted and wanted not in tiers:
+        raise InputError(
+            f"{part} names the tier {wanted}, which this scenario does not have. {suggestion(wanted, tiers)}"
+        )
+    found, allowed = find(named), [wanted] if wanted else tiers
+    if fitting := [spec for spec in found if spec.tier in allowed]:
         return fitting
     names = [
-        *dict.fromkeys(builtin.name for builtin in BUILTINS if builtin.tier in tiers),
-        *installed_names(),
+        *dict.fromkeys(one.name for one in BUILTINS if one.tier in allowed),
+        *installed_names(ENTRY_POINTS),
     ]
-    if found:
+    if not found:
+        near = get_close_matches(str(named).lower(), names, n=1)
+        fault = f"there is no controller {named}." + "".join(f" Did you mean {name}?" for name in near)
+    elif found[0].tier in tiers:
+        fault = f"{found[0].name} is a {found[0].tier} controller, and cannot decide for the {wanted} tier."
+    else:
         fault = (
             f"{found[0].name} is a {found[0].tier} controller, and this scenario has no {found[0].tier} tier."
         )
-    else:
-        near = get_close_matches(str(named).lower(), names, n=1)
-        fault = f"there is no controller {named}." + "".join(f" Did you mean {name}?" for name in near)
     raise InputError(f"{fault} These fit: {', '.join(names)}. Give your own as --controller file.py:Class.")
 
 
-def _assign(candidates: list[list[Entry]]) -> dict[str, Entry]:
-    """A name that fits both tiers takes what the other name leaves. If both do, the cells' comes first."""
+def _assign(candidates: list[list[ControllerSpec]], order: Sequence[str]) -> dict[str, ControllerSpec]:
+    """A name alone takes every tier that it fits. Among others it takes one: the first that they leave."""
     if len(candidates) == 1:
-        return {entry.tier: entry for entry in candidates[0]}
-    chosen: dict[str, Entry] = {}
-    for entries in sorted(candidates, key=len):
-        free = sorted((entry for entry in entries if entry.tier not in chosen), key=lambda entry: entry.tier)
-        if not free:
-            tier = entries[0].tier
+        return {spec.tier: spec for spec in candidates[0]}
+    chosen: dict[str, ControllerSpec] = {}
+    for specs in sorted(candidates, key=len):
+        if not (free := [spec for spec in specs if spec.tier not in chosen]):
+            tier = specs[0].tier
             raise InputError(
-                f"{chosen[tier].name} and {entries[0].name} would both decide for the {tier} tier. "
+                f"{chosen[tier].name} and {specs[0].name} would both decide for the {tier} tier. "
                 "Name one for each tier; `compare` runs several in turn."
             )
-        chosen[free[0].tier] = free[0]
+        first = min(free, key=lambda spec: order.index(spec.tier))
+        chosen[first.tier] = first
     return chosen
 
 
-def _from_file(name: str, tier: str) -> Entry:
-    if ":" in name or name.endswith(".py"):
+def _controllers_table(
+    scenario: Scenario, tiers: Collection[str]
+) -> tuple[dict[str, str], dict[str, dict[str, Any]]]:
+    """What `[controllers]` holds: a name for some tiers, and tables of options."""
+    names, tables, known = {}, {}, [tier.name for tier in TIERS]
+    for key, value in scenario.spec.controllers.items():
+        if isinstance(value, dict) and key not in known:
+            tables[key] = value
+        elif key not in known:
+            raise InputError(
+                f"controllers.{key} is neither a tier nor a table of options. {suggestion(key, known)}"
+            )
+        elif key not in tiers:
+            raise InputError(f"controllers.{key} is set, but there is no {key} tier. Remove it.")
+        elif not isinstance(value, str):
+            raise InputError(f"controllers.{key} is {value!r:.60}, but should be a controller's name.")
+        else:
+            names[key] = value.strip().lower()
+    return names, tables
+
+
+def _from_file(name: str, tier: str) -> ControllerSpec:
+    if names_code(name):
         raise InputError(
             f"controllers.{tier} may only be a name. Give {name} as --controller if you trust its code."
         )
@@ -129,30 +142,29 @@ def _from_file(name: str, tier: str) -> Entry:
             f"controllers.{tier} was {name}. Give that class again, as --controller file.py:Class."
         )
     try:
-        return _fitting(name, (tier,))[0]
+        return _fitting(f"{tier}={name}", (tier,))[0]
     except InputError as error:
         raise InputError(f"controllers.{tier}: {error}") from None
 
 
-def _options(scenario: Scenario, chosen: Iterable[Entry]) -> dict[tuple[str, str], dict[str, Any]]:
-    """Each `[controllers.NAME]`, checked, by tier and name. Two tiers' namesakes each take the keys that they know."""
-    own = [entry for entry in chosen if not entry.built_in]
-    found = {}
-    for name, table in (scenario.spec.controllers.model_extra or {}).items():
-        entries = [entry for entry in own if entry.name.lower() == name] or (
-            find(name) if name.isidentifier() else []
-        )
-        known = [builtin.name for builtin in BUILTINS]
-        if not entries and get_close_matches(name, known, cutoff=0.75):
+def _options(
+    tables: dict[str, dict[str, Any]], chosen: Collection[ControllerSpec]
+) -> dict[tuple[str, str], dict[str, Any]]:
+    """Each `[controllers.NAME]`, checked, by tier and name. Namesakes in several tiers each take the keys they know."""
+    found, known, tiers = {}, [builtin.name for builtin in BUILTINS], {spec.tier for spec in chosen}
+    for name, table in tables.items():
+        specs = [spec for spec in chosen if not spec.built_in and spec.name.lower() == name]
+        specs = specs or (find(name) if name.isidentifier() else [])
+        if not specs and get_close_matches(name, known, cutoff=0.75):
             raise InputError(f"[controllers.{name}] names no controller. {suggestion(name, known)}")
-        if not entries:
+        if not specs:
             warnings.warn(
                 f"[controllers.{name}] is not used: no controller here has that name.", stacklevel=1
             )
-        entries.sort(key=lambda entry: entry.tier not in scenario.tiers)
-        for entry in entries:
-            fields = entry.options_type().model_fields
-            theirs = {key for other in entries for key in other.options_type().model_fields} - set(fields)
-            found[entry.tier, name] = {key: value for key, value in table.items() if key not in theirs}
-            validated(entry.options_type(), found[entry.tier, name], f"controllers.{name}")
+        specs = [spec for spec in specs if spec.tier in tiers] or specs[:1]
+        for spec in specs:
+            fields = spec.options_type().model_fields
+            theirs = {key for other in specs for key in other.options_type().model_fields} - set(fields)
+            found[spec.tier, name] = {key: value for key, value in table.items() if key not in theirs}
+            validated(spec.options_type(), found[spec.tier, name], f"controllers.{name}")
     return found

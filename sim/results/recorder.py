@@ -3,7 +3,8 @@
 import json
 import platform
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
 from time import perf_counter, process_time
@@ -13,16 +14,18 @@ from typing import Any, Self
 import numpy as np
 
 from sim.arrays import Columns
-from sim.engine import Account, tables
+from sim.engine import SlotRecord
+from sim.engine.columns import TierColumns, tables
 from sim.errors import RunError
 from sim.results.folder import write_whole
-from sim.results.metrics import Metrics
-from sim.results.result import FORMAT, SUMMARY
+from sim.results.metrics import Histogram, Meter
+from sim.results.result import FORMAT, SUMMARY, Result
+from sim.results.system import SystemMeter
 from sim.results.tables import write_parts
 from sim.scenario import Scenario
 
 BLOCK_ROWS = 16_000
-"""Accounts become columns this many rows at a time: enough to spread NumPy's overhead, and still in cache."""
+"""Records become columns this many rows at a time: enough to spread NumPy's overhead, and still in cache."""
 PART_ROWS, PART_S = 400_000, 2.0
 LIBRARIES = ("uav-mec-sim", "simpy", "numpy", "networkx", "numba", "scipy", "torch", "cvxpy")
 
@@ -30,27 +33,39 @@ LIBRARIES = ("uav-mec-sim", "simpy", "numpy", "networkx", "numba", "scipy", "tor
 class Recorder:
     """Takes closed slots in any order, and writes them in slot order. Its `with` block decides the status."""
 
-    def __init__(self, folder: Path, scenario: Scenario, heading: dict[str, Any]) -> None:
-        self._folder, self._scenario, self._metrics = folder, scenario, Metrics(scenario)
+    def __init__(
+        self,
+        folder: Path,
+        scenario: Scenario,
+        columns: Sequence[TierColumns],
+        meters: Sequence[Meter],
+        heading: dict[str, Any],
+    ) -> None:
+        """`columns` and `meters` are those of the scenario's tiers, and `heading` is added to the summary."""
+        self._folder, self._scenario, self._columns = folder, scenario, columns
+        self._meters = [*meters, SystemMeter(scenario, meters)]
+        self._decision_s: defaultdict[str, Histogram] = defaultdict(Histogram)
+        self._first_notes: list[str] = heading.get("notes", [])
         self.summary: dict[str, Any] = {
             "format": FORMAT,
             "status": "running",
             "scenario": scenario.name,
             "seed": scenario.seed,
-            "queueing": scenario.queueing if scenario.links else None,
+            "queueing": None,
             "slots": scenario.slots,
             "slot_s": scenario.slot_s,
             "warmup_slots": scenario.warmup_slots,
-            "latency_limit_s": scenario.tasks.limit_s if scenario.links else None,
+            "latency_limit_s": None,
             "slots_recorded": 0,
             "versions": {"python": platform.python_version()} | {name: version(name) for name in LIBRARIES},
             "timing": {},
         } | heading
-        self._early: dict[int, Account] = {}
-        self._ready: list[Account] = []
+        for meter in meters:
+            self.summary |= meter.settings()
+        self._early: dict[int, SlotRecord] = {}
+        self._ready: list[SlotRecord] = []
         self._blocks: defaultdict[str, list[Columns]] = defaultdict(list)
         self._next_slot = self._ready_rows = self._part_rows = self._parts = 0
-        self._node_rows = scenario.uavs.count + (scenario.devices.count if scenario.devices else 0)
         self._reserve = folder / ".reserve"
         self._consistent = True
 
@@ -58,15 +73,17 @@ class Recorder:
         self._reserve.write_bytes(bytes(2**17))  # room for the last summary, should the disk fill
         self._started_s, self._started_cpu_s = perf_counter(), process_time()
         self._due_s = self._started_s + PART_S
+        self._read_meters()
         self._write_summary()
         return self
 
-    def add(self, closed: Iterable[Account]) -> None:
+    def add(self, closed: Iterable[SlotRecord]) -> None:
         self._consistent = False
-        self._early.update((account.slot, account) for account in closed)
-        while account := self._early.pop(self._next_slot, None):
-            self._ready.append(account)
-            self._ready_rows += self._node_rows + (len(account.swarm.bits) if account.swarm else 0)
+        for record in closed:
+            self._early[record.slot] = record
+        while due := self._early.pop(self._next_slot, None):
+            self._ready.append(due)
+            self._ready_rows += due.rows
             self._next_slot += 1
             if self._ready_rows >= BLOCK_ROWS:
                 self._measure()
@@ -94,9 +111,26 @@ class Recorder:
             self._reserve.unlink(missing_ok=True)
             self._write_summary()
 
+    def result(self) -> Result:
+        summary, warmup = self.summary, self._scenario.warmup_slots
+        length = f"{summary['slots'] - warmup:,} slots" + (f", after {warmup:,} of warm-up" if warmup else "")
+        lines = {"Run": f"{summary['label']} on {summary['scenario']}, seed {summary['seed']}, {length}"}
+        for meter in self._meters:
+            lines |= meter.describe(summary["metrics"])
+        return Result(self._folder, summary, lines)
+
     def _measure(self) -> None:
-        for name, columns in tables(self._ready, self._scenario).items() if self._ready else ():
+        if not (records := self._ready):
+            return
+        block = tables(records, self._scenario, self._columns)
+        for name, columns in block.items():
             self._blocks[name].append(columns)
+        for meter in self._meters:
+            meter.add(block, records)
+        for tier in records[0].tiers:
+            self._decision_s[tier].add(
+                np.array([one.decision_s[tier] for one in records if tier in one.decision_s])
+            )
         self._part_rows += self._ready_rows
         self._ready, self._ready_rows = [], 0
 
@@ -110,15 +144,28 @@ class Recorder:
             self._blocks.clear()
             write_parts(self._folder, part, self._parts)
             self.summary["slots_recorded"] = self._next_slot
-            self._metrics.add(part)
+            self._read_meters()  # only now, so that the metrics cover what is on disk
             self._write_summary()
             self._parts, self._part_rows = self._parts + 1, 0
         self._due_s = perf_counter() + PART_S
+
+    def _read_meters(self) -> None:
+        metrics = {name: value for meter in self._meters for name, value in meter.values().items()}
+        declared = {name: metric for meter in self._meters for name, metric in meter.declared.items()}
+        self.summary |= {
+            "notes": self._first_notes + [note for meter in self._meters for note in meter.notes()],
+            "metrics": metrics,
+            "definitions": {name: asdict(metric) for name, metric in declared.items() if name in metrics},
+        }
+        for tier, times in self._decision_s.items():
+            self.summary["timing"] |= {
+                f"{tier}_decision_median_s": times.quantile(0.5),
+                f"{tier}_decision_p99_s": times.quantile(0.99),
+            }
 
     def _write_summary(self) -> None:
         self.summary["timing"] |= {
             "wall_s": perf_counter() - self._started_s,
             "cpu_s": process_time() - self._started_cpu_s,
         }
-        self.summary["metrics"] = self._metrics.values()
         write_whole(self._folder / SUMMARY, json.dumps(self.summary, indent=2).encode() + b"\n")

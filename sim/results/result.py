@@ -1,6 +1,7 @@
 """A run that has just ended, as a script sees it. `analysis.load` opens stored ones."""
 
 from dataclasses import dataclass
+from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -9,7 +10,7 @@ from sim.errors import InputError, suggestion
 if TYPE_CHECKING:
     import pandas as pd
 
-FORMAT = 1
+FORMAT = 2
 SUMMARY = "summary.json"
 
 
@@ -17,6 +18,8 @@ SUMMARY = "summary.json"
 class Result:
     folder: Path
     summary: dict[str, Any]
+    lines: dict[str, str]
+    """The summary in words, as the command prints it: a line under each heading."""
 
     @property
     def metrics(self) -> dict[str, Any]:
@@ -34,3 +37,16 @@ class Result:
 
     def __repr__(self) -> str:
         return f"<Result of {self.summary['label']} on {self.summary['scenario']}, in {self.folder}>"
+
+    def _repr_html_(self) -> str:
+        lines = [
+            *self.lines.items(),
+            *(("Note", note) for note in self.summary["notes"]),
+            ("Results", self.folder),
+        ]
+        cells = '<tr><th style="text-align:left">{}</th><td style="text-align:left">{}</td></tr>'
+        return (
+            "<table>"
+            + "".join(cells.format(escape(name), escape(str(text))) for name, text in lines)
+            + "</table>"
+        )

@@ -118,7 +118,6 @@ class Devices:
 
 
 def _fill_defaults(data: dict[str, Any]) -> None:
-    data["controllers"].setdefault("cell", "greedy")
     data.setdefault("slot_s", 1.0)
     data.setdefault("channel", {})
     default_altitude(data, 2.5)  # wireless power reaches only a few metres

@@ -22,7 +22,7 @@ from sim.scenario.values import (
 
 @dataclass(frozen=True, eq=False)
 class Scenario:
-    """A world and the length of its run. It has a swarm tier if it has `links`, and a cell tier if `devices`."""
+    """A world and the length of its run."""
 
     name: str
     folder: Path
@@ -50,10 +50,6 @@ class Scenario:
     def settings(self) -> Any:
         """The file's keys as read-only attributes, in its units, with per-node values as arrays."""
         return _spelled_out(self.spec, "", self.arrays)
-
-    @property
-    def tiers(self) -> tuple[str, ...]:
-        return ("cell",) * (self.devices is not None) + ("swarm",) * (self.links is not None)
 
     @property
     def changing(self) -> bool:

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import ConfigDict, Field
+from pydantic import Field
 
 from sim.errors import InputError
 from sim.scenario import limits
@@ -22,18 +22,6 @@ from sim.scenario.values import (
 TIER_SECTIONS = (CELL, SWARM)
 """Where two give a default for the same key, the earlier one's holds."""
 ALTERNATIVES = [keys for section in (*TIER_SECTIONS, UAVS) for keys in section.alternatives]
-
-Name = Annotated[str, AnyCase]
-
-
-class ControllerKeys(Keys):
-    model_config = ConfigDict(extra="allow")
-    __pydantic_extra__: dict[str, dict[str, Any]] = Field(init=False)
-
-    swarm: Name | None = None
-    """The swarm's controller. Default: `urm`."""
-    cell: Name | None = None
-    """The cells' controller. Default: `greedy`."""
 
 
 class Spec(Keys):
@@ -62,7 +50,8 @@ class Spec(Keys):
     channel: ChannelKeys | None = None
     events: list[EventKeys] = Field(default_factory=list)
     random_events: RandomEventKeys | None = None
-    controllers: ControllerKeys = Field(default_factory=ControllerKeys)
+    controllers: dict[str, Any] = Field(default_factory=dict)
+    """Under a tier's name, its controller. Under a controller's name, a table of its options."""
 
 
 def complete(data: dict[str, Any]) -> Spec:
@@ -72,9 +61,6 @@ def complete(data: dict[str, Any]) -> Spec:
         given = [key for key in keys if _has(full, key)]
         if len(given) > 1:
             raise InputError(f"{given[0]} and {given[1]} exclude each other. Keep one.")
-    if not any(section.tables[0] in full for section in TIER_SECTIONS):
-        tables = " or ".join(f"[{section.tables[0]}]" for section in TIER_SECTIONS)
-        raise InputError(f"there is nothing to simulate. Add {tables}.")
     for section in (*TIER_SECTIONS, UAVS):
         first, *others = section.tables
         if first in full:

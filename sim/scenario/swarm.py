@@ -77,7 +77,6 @@ class Tasks:
 
 
 def _fill_defaults(data: dict[str, Any]) -> None:
-    data["controllers"].setdefault("swarm", "urm")
     data.setdefault("tasks", {}).setdefault("size_mbit", {"uniform": [10.0, 25.0]})
     if "power_w" not in data["links"]:
         data["links"].setdefault("rate_mbps", 10.0)

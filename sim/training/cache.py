@@ -18,9 +18,9 @@ from filelock import FileLock, Timeout
 from platformdirs import user_cache_path
 from pydantic import BaseModel
 
-from sim.control.training import slots_are_independent
+from sim.control.swarm_view import slots_are_independent
 from sim.errors import InputError
-from sim.plugins.choice import Choice
+from sim.plugins.catalogue import ControllerSpec
 from sim.progress import Progress
 from sim.results.policy import Policy, read_policy, write_policy
 from sim.scenario import Scenario
@@ -35,7 +35,9 @@ CODE = (
 """The sources that training runs. How a file becomes a scenario does not count: the scenario itself does."""
 
 
-def recipe(scenario: Scenario, choices: Mapping[str, Choice], cell_policy: str | None) -> dict[str, Any]:
+def recipe(
+    scenario: Scenario, choices: Mapping[str, ControllerSpec], cell_policy: str | None
+) -> dict[str, Any]:
     """All that shapes a policy, as JSON values. Large parts of the world are given by their digests."""
     tasks, devices, warmup = scenario.tasks, scenario.devices, scenario.warmup_slots
     if tasks.trace_bits is not None:  # the judged slots shape nothing
@@ -59,7 +61,7 @@ def recipe(scenario: Scenario, choices: Mapping[str, Choice], cell_policy: str |
     ):
         found["warm-up slots"] = warmup
     for tier, choice in choices.items():
-        found |= {f"controllers.{tier}": choice.name, f"{tier} controller's file": choice.file_hash}
+        found |= {f"controllers.{tier}": choice.name, f"{tier} controller's file": dict(choice.hashes)}
         options = choice.options.model_dump(mode="json")
         found |= {f"controllers.{choice.name}.{key}": value for key, value in options.items()}
     return found

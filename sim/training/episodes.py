@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sim.api.play import play
 from sim.arrays import Bools, Floats
-from sim.control import Controller, SwarmController, SwarmObservation
-from sim.control.training import Behaviour, Situations, Transitions, delay_s
-from sim.engine import Account, World, outcomes
-from sim.plugins.choice import Choice
+from sim.control import Controller, Outcome, SwarmObservation
+from sim.control.swarm_view import delay_s
+from sim.control.training import Behaviour, Situations, Transitions
+from sim.plugins.catalogue import ControllerSpec
 from sim.scenario import Scenario
+from sim.simulation import Simulation
 from sim.training.experience import HELD_OUT_EPISODE, Trial, blurred, bound_j, held_out, trace_keys
 
 STEADY_SLOTS = 500
@@ -36,36 +36,37 @@ class Played(NamedTuple):
     seen: SwarmObservation
     split: Floats
     following: SwarmObservation
-    account: Account
+    outcome: Outcome
 
 
-class Episode(SwarmController):
+class Episode:
     """A run whose splits are handed in from outside. It holds each slot until its outcome is known."""
 
-    def __init__(self, world: World, choices: Mapping[str, Choice], cells: Cells) -> None:
-        self._world, self._open = world, dict[int, tuple[SwarmObservation, Floats, SwarmObservation]]()
-        self._run = play(world, choices, cells() | {"swarm": self})
+    def __init__(self, simulation: Simulation) -> None:
+        self._simulation, self._open = (
+            simulation,
+            dict[int, tuple[SwarmObservation, Floats, SwarmObservation]](),
+        )
 
     @property
     def seen(self) -> SwarmObservation:
-        assert self._world.swarm_seen
-        return self._world.swarm_seen
+        seen: SwarmObservation = self._simulation.observations["swarm"][0]
+        return seen
 
     @property
     def ended(self) -> bool:
-        return self._world.slot == self._world.scenario.slots
-
-    def decide(self, seen: SwarmObservation) -> Floats:
-        return self._split
+        return self._simulation.world.slot == self._simulation.scenario.slots
 
     def step(self, split: Floats) -> list[Played]:
         """Play a slot. Returns the slots with tasks that closed meanwhile: at the end, all that were left."""
-        seen, self._split = self.seen, split
-        closed = next(self._run)
+        seen = self.seen
+        self._simulation.step({"swarm": [split]})
+        closed = self._simulation.outcomes("swarm")
         if seen.task_bits.any():
             self._open[seen.slot] = seen, split, self.seen
         if self.ended:
-            closed = [*closed, *next(self._run)]
+            self._simulation.finish()
+            closed += self._simulation.outcomes("swarm")
         return [Played(*self._open.pop(one.slot), one) for one in closed if one.slot in self._open]
 
 
@@ -73,7 +74,12 @@ class Episodes:
     """Plays several worlds in turn, so that a learner decides for all at once and its slots differ more."""
 
     def __init__(
-        self, scenario: Scenario, choices: Mapping[str, Choice], cells: Cells, total_slots: int, behind: int
+        self,
+        scenario: Scenario,
+        choices: Mapping[str, ControllerSpec],
+        cells: Cells,
+        total_slots: int,
+        behind: int,
     ) -> None:
         """Training has `total_slots` in all, and is past `behind` of them when it resumes."""
         self._scenario, self._choices, self._cells = scenario, choices, cells
@@ -117,17 +123,11 @@ class Episodes:
         if tasks.trace_bits is not None and number != HELD_OUT_EPISODE:
             rng = self._scenario.rng("blur", number)
             tasks = replace(tasks, trace_bits=blurred(tasks.trace_bits[:slots], rng))
-        world = World(replace(self._scenario, slots=slots, tasks=tasks), number)
-        return Episode(world, self._choices, self._cells)
+        return Episode(Simulation(replace(self._scenario, slots=slots, tasks=tasks), self._cells(), number))
 
     def _measure(self, played: Sequence[Played]) -> tuple[Floats, Floats, Bools]:
         """`energy_j` and `delay_s` as `Transitions` has them, and whether each slot is a violation."""
-        ends = outcomes([slot.account for slot in played], self._scenario)
-        rows = [
-            (end.energy_weighted_j, end.latency_s, end.task_bits - end.lost_bits, end.violated)
-            for end in ends
-        ]
-        energy_j, latency_s, done_bits, violated = np.reshape(rows, (-1, 4)).T
-        # Of the bits that were there to split: those meant for a UAV that is down are no fault of the split.
-        lost_share = 1 - done_bits / [slot.seen.task_bits.sum() for slot in played]
-        return energy_j, delay_s(latency_s, lost_share, self._scenario.tasks.limit_s), violated > 0
+        ends, limit_s = [slot.outcome for slot in played], self._scenario.tasks.limit_s
+        rows = [(end.energy_weighted_j, delay_s(end, limit_s), end.violated) for end in ends]
+        energy_j, delays_s, violated = np.array(rows, float).reshape(-1, 3).T
+        return energy_j, delays_s, violated > 0

@@ -7,14 +7,15 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from sim.arrays import Columns
-from sim.control.training import Step, TrainedLearner, slots_are_independent
-from sim.engine import World
+from sim.control.swarm_view import slots_are_independent
+from sim.control.training import Step, TrainedLearner
 from sim.errors import RunError
 from sim.physics.swarm import reward
-from sim.plugins.choice import Choice
+from sim.plugins.catalogue import ControllerSpec
 from sim.progress import Progress
-from sim.results.metrics import energy_gap
 from sim.results.policy import Curve
+from sim.results.swarm import energy_gap
+from sim.simulation import Simulation
 from sim.training.episodes import Cells, Episodes
 from sim.training.experience import Equations, Experience, Trial
 
@@ -24,7 +25,7 @@ MOST_UPDATES_UNSAVED = 2000
 
 def fit(
     learner: TrainedLearner,
-    choices: Mapping[str, Choice],
+    choices: Mapping[str, ControllerSpec],
     cells: Cells,
     progress: Progress,
     resumed: tuple[Curve, Columns] | None = None,
@@ -41,8 +42,7 @@ def fit(
         trainer.resume(resumed[1])
     experience: Experience
     if slots_are_independent(scenario):
-        swarm = World(scenario).swarm_seen
-        assert swarm
+        (swarm,) = Simulation(scenario).observations["swarm"]
         experience, slots = Equations(scenario, swarm), options.slots_per_update
     else:
         slots = options.engine_slots_per_update

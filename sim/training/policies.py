@@ -7,14 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from sim.control import Controller, Learner
-from sim.errors import InputError
-from sim.plugins.catalogue import users_code
-from sim.plugins.choice import Choice
+from sim.errors import InputError, users_code
+from sim.plugins.catalogue import ControllerSpec
 from sim.results.policy import Card, Curve, Policy, read_policy
 from sim.scenario import Scenario
 
 
-def policy_of(learner: Learner, choice: Choice, recipe: dict[str, Any], curve: Curve) -> Policy:
+def policy_of(learner: Learner, choice: ControllerSpec, recipe: dict[str, Any], curve: Curve) -> Policy:
     card = Card(
         tier=choice.tier,
         controller=choice.name,
@@ -26,7 +25,7 @@ def policy_of(learner: Learner, choice: Choice, recipe: dict[str, Any], curve: C
     return Policy.of(card, learner.weights())
 
 
-def by_tier(folders: Sequence[Path], choices: Mapping[str, Choice]) -> dict[str, Policy]:
+def by_tier(folders: Sequence[Path], choices: Mapping[str, ControllerSpec]) -> dict[str, Policy]:
     """Read the policies, each of which must be for one of the chosen controllers."""
     found: dict[str, Policy] = {}
     for folder in folders:
@@ -45,7 +44,7 @@ def by_tier(folders: Sequence[Path], choices: Mapping[str, Choice]) -> dict[str,
     return found
 
 
-def build(choice: Choice, scenario: Scenario, policy: Policy | None) -> Controller:
+def build(choice: ControllerSpec, scenario: Scenario, policy: Policy | None) -> Controller:
     """The controller, ready for a run, with the policy if there is one."""
     controller = choice.build(scenario)
     if policy is None:
@@ -61,7 +60,7 @@ def build(choice: Choice, scenario: Scenario, policy: Policy | None) -> Controll
     if differs := difference(card.fits, _fits(controller)):
         raise InputError(f"{folder} was trained on another world than {scenario.name}: {differs}. {remedy}")
     try:
-        with nullcontext() if choice.entry.built_in else users_code(f"loading {folder} into {choice.name}"):
+        with nullcontext() if choice.built_in else users_code(f"loading {folder} into {choice.name}"):
             controller.load(policy.weights)
     except InputError as error:
         raise InputError(f"{folder}: {error}") from None

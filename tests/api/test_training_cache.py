@@ -6,11 +6,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from sim.api.training import prepare
 from sim.controllers.swarm.maddpg import Maddpg
 from sim.plugins.choice import choose
 from sim.scenario import load
 from sim.training import cache as policy_cache
+from sim.training.preparation import prepare
 
 BRIEF = ["controllers.maddpg.updates=2", "controllers.maddpg.initial_slots=8", "controllers.maddpg.batch=16"]
 

@@ -5,13 +5,13 @@ import pandas as pd
 import pytest
 
 from sim import api
-from sim.engine import World
 from sim.errors import InputError
 from sim.plugins.choice import choose
 from sim.results.policy import read_policy
 from sim.scenario import load
 from sim.training.episodes import Episodes
 from sim.training.experience import Equations
+from tests.worlds import first_swarm
 
 PAIR = {
     "slot_s": 1.0,
@@ -39,7 +39,7 @@ def episodes(scenario, total_slots=1, behind=0):
 
 
 def sources(scenario):
-    return Equations(scenario, World(scenario).swarm_seen), episodes(scenario, 10**6)
+    return Equations(scenario, first_swarm(scenario)), episodes(scenario, 10**6)
 
 
 def brief(name="maddpg", updates=3):

@@ -2,15 +2,17 @@ import numpy as np
 import pytest
 
 from sim.control import CellDecision
-from sim.control.checks import DecisionError, checked_cell, checked_split
-from sim.engine import World
+from sim.control.cell import checked_cell
+from sim.control.decisions import DecisionError
+from sim.control.swarm import checked_split
 from sim.scenario import load
+from tests.worlds import first_cells, first_swarm
 
 
 @pytest.fixture
 def line():
     """Three UAVs, whose ends are out of each other's range."""
-    return World(load({"uavs": {"count": 3}, "links": {}})).swarm_seen
+    return first_swarm(load({"uavs": {"count": 3}, "links": {}}))
 
 
 @pytest.mark.parametrize(
@@ -54,6 +56,6 @@ def test_single_precision_shares_are_scaled_to_lose_no_bits(line):
     ],
 )
 def test_a_wrong_cell_decision_is_refused(decision, message):
-    (seen,) = World(load({"devices": {"count": 2}})).cells_seen
+    (seen,) = first_cells(load({"devices": {"count": 2}}))
     with pytest.raises(DecisionError, match=f"slot 0, the cell of UAV 0: .*{message}"):
         checked_cell(decision, seen)

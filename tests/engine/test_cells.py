@@ -3,9 +3,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 from sim.control import CellDecision
-from sim.engine import World
 from sim.scenario import load
-from tests.worlds import pair, simulate
+from tests.worlds import first_cells, pair, simulate
 
 GAIN = 4.11 * (3e8 / (4 * np.pi * 915e6 * 3.0)) ** 2.8
 HARVEST_W = 0.51 * 3 * GAIN
@@ -99,5 +98,5 @@ def test_uploads_to_a_uav_that_dies_are_lost_and_its_devices_move_on():
 def test_many_devices_find_their_nearest_uav():
     scenario = load("large_swarm", ["devices.count=3000", "devices.distance_m={uniform=[3, 90]}"])
     distance_m = np.linalg.norm(scenario.devices.position_m[:, None] - scenario.uavs.position_m, axis=2)
-    found = {device: seen.uav for seen in World(scenario).cells_seen for device in seen.device}
+    found = {device: seen.uav for seen in first_cells(scenario) for device in seen.device}
     assert [found[device] for device in range(3000)] == list(distance_m.argmin(axis=1))

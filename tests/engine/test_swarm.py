@@ -122,7 +122,7 @@ def test_outcomes_arrive_with_their_slots_numbers():
 
 
 def test_other_episodes_draw_other_tasks():
-    judged, other = (World(load("six_uav"), episode).swarm_seen.task_bits for episode in (0, 1))
+    judged, other = (first_swarm(load("six_uav"), episode).task_bits for episode in (0, 1))
     assert not np.isin(judged, other).any()
 
 

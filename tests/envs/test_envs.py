@@ -7,12 +7,11 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from pettingzoo.test import parallel_api_test, parallel_seed_test
 
-from sim.engine import World
 from sim.envs import CellEnv, SwarmEnv, SwarmParallelEnv, split_from
 from sim.errors import InputError
 from sim.scenario import load
 from tests.engine.test_cells import cell, local_bps
-from tests.worlds import pair, task_trace
+from tests.worlds import first_swarm, pair, task_trace
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 SWARMS = ["six_uav", "eight_uav_queued", "patrol"]
@@ -34,7 +33,7 @@ def test_pettingzoos_checkers_pass(name):
 
 @given(arrays(np.float32, 36, elements=st.sampled_from([-1.0, 1.0]) | st.floats(-1, 1, width=32)))
 def test_any_action_in_the_space_is_a_valid_split(action):
-    seen = World(load("six_uav")).swarm_seen
+    seen = first_swarm(load("six_uav"))
     split = split_from(action, seen)
     assert (split >= 0).all() and not split[~seen.in_range].any()
     np.testing.assert_allclose(split.sum(axis=1), 1)

@@ -13,6 +13,7 @@ from sim.errors import InputError
 from sim.scenario import load, shipped
 from sim.scenario.spec import Spec
 from sim.scenario.validation import tables_in
+from tests.worlds import first_swarm
 
 
 def test_units_and_per_node_values():
@@ -111,7 +112,7 @@ def test_a_huge_file_is_refused_unread(tmp_path):
 def test_two_uavs_on_one_spot_count_as_a_metre_apart():
     def link_j_per_bit(x_m):
         scenario = load({"uavs": {"positions_m": [[0, 0, 9], [x_m, 0, 9]]}, "links": {}})
-        return World(scenario).swarm_seen.link_j_per_bit[0, 1]
+        return first_swarm(scenario).link_j_per_bit[0, 1]
 
     assert link_j_per_bit(0) == link_j_per_bit(1) == pytest.approx(link_j_per_bit(2) / 4)
 

@@ -8,7 +8,8 @@ import torch
 from torch import Tensor
 
 from sim.arrays import Columns, Floats
-from sim.control.training import Situations, Step, Trainer, Transitions, slots_are_independent
+from sim.control.swarm_view import slots_are_independent
+from sim.control.training import Situations, Step, Trainer, Transitions
 from sim.controllers.learning.actors import Actors, mean_task_bits
 from sim.controllers.learning.layers import new_layers
 from sim.controllers.learning.networks import Adam, Stack, one_thread, tensor

@@ -9,7 +9,8 @@ from torch import Tensor
 from torch.nn.functional import smooth_l1_loss, softplus
 
 from sim.arrays import Floats
-from sim.control.training import Transitions, slots_are_independent
+from sim.control.swarm_view import slots_are_independent
+from sim.control.training import Transitions
 from sim.controllers.learning.networks import tensor
 from sim.controllers.learning.options import LearnerOptions
 from sim.physics.swarm import reward

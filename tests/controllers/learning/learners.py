@@ -5,10 +5,10 @@ from functools import partial
 import numpy as np
 
 from sim.control.training import Step
-from sim.engine import World
 from sim.plugins.choice import choose
 from sim.scenario import load
 from sim.training.experience import Equations
+from tests.worlds import first_swarm
 
 
 def learner(name="maddpg", overrides=(), **options):
@@ -23,5 +23,5 @@ def step(seed=0, done=0.0):
 
 def explored(trainer, slots, seed=0):
     scenario, now = trainer.learner.scenario, step(seed)
-    source = Equations(scenario, World(scenario).swarm_seen)
+    source = Equations(scenario, first_swarm(scenario))
     return source.collect(partial(trainer.explore, step=now), slots, now.rng)

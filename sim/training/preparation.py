@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -11,14 +11,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sim.api.play import play
 from sim.arrays import Columns
 from sim.control import Controller, Learner
 from sim.control.training import MOST_BYTES, MOST_UAVS, TrainedLearner, TrainingOptions
-from sim.engine import World
 from sim.errors import InputError
-from sim.plugins.catalogue import Named, find
-from sim.plugins.choice import Choice, choose, split_pair
+from sim.plugins.catalogue import ControllerSpec, Named, find
+from sim.plugins.choice import choose, parts_of, split_tier
 from sim.progress import Progress, silent
 from sim.results.folder import claim, disk_faults
 from sim.results.policy import (
@@ -32,7 +30,8 @@ from sim.results.policy import (
     write_policy,
 )
 from sim.results.tables import write_part
-from sim.scenario import Scenario, Source, load
+from sim.scenario import Overrides, Scenario, Source, load
+from sim.simulation import Simulation
 from sim.training.cache import cached, recipe
 from sim.training.experience import HELD_OUT_EPISODE, trace_keys
 from sim.training.loop import fit
@@ -51,7 +50,7 @@ def train(
     scenario: Source,
     controller: Named,
     *,
-    overrides: Iterable[str] = (),
+    overrides: Overrides = (),
     seed: int | None = None,
     out: str | os.PathLike[str],
     resume: bool = False,
@@ -86,7 +85,10 @@ def train(
 
 
 def prepare(
-    scenario: Scenario, choices: Mapping[str, Choice], policies: Sequence[Path], progress: Progress = silent
+    scenario: Scenario,
+    choices: Mapping[str, ControllerSpec],
+    policies: Sequence[Path],
+    progress: Progress = silent,
 ) -> Prepared:
     """Build each tier's controller. A swarm learner that is given no policy gets one through the cache."""
     used, training_s = by_tier(policies, choices), 0.0
@@ -106,7 +108,7 @@ def prepare(
             return policy_of(learner, choices["swarm"], wanted, scores)
 
         # A user's own code may depend on anything, so no key could tell when its policy is stale.
-        known = all(choice.entry.built_in for choice in choices.values())
+        known = all(choice.built_in for choice in choices.values())
         used["swarm"] = cached(wanted, trained, progress) if known else trained()
         learner.load(used["swarm"].weights)
         controllers |= _cells(scenario, choices, used.get("cell"))  # an object is shared with training
@@ -115,7 +117,7 @@ def prepare(
     return Prepared(controllers, hashes, curve, training_s)
 
 
-def check_trainable(scenario: Scenario, choices: Mapping[str, Choice]) -> None:
+def check_trainable(scenario: Scenario, choices: Mapping[str, ControllerSpec]) -> None:
     """Refuse a world that the swarm's learner, if there is one, cannot be trained on."""
     choice = choices.get("swarm")
     if not choice or not isinstance(choice.options, TrainingOptions):
@@ -142,20 +144,20 @@ def _check_warmup(scenario: Scenario, name: str) -> None:
         )
 
 
-def _pupil(choices: Mapping[str, Choice], named: Named) -> Choice:
+def _pupil(choices: Mapping[str, ControllerSpec], named: Named) -> ControllerSpec:
     """The learner that was named. Of a pair it is the swarm's, since the cells' learns in any run."""
-    names = [entry.name for part in split_pair(named) for entry in find(part)]
+    names = [entry.name for part in parts_of(named) for entry in find(split_tier(part)[1])]
     for choice in filter(None, map(choices.get, ("swarm", "cell"))):
-        if choice.name in names and issubclass(choice.entry.load(), Learner):
+        if choice.name in names and issubclass(choice.load(), Learner):
             return choice
     raise InputError(f"{names[-1]} does not learn, so it has no policy. Train maddpg, ddpg, ppo or drcom.")
 
 
 def _train_in(
     folder: Path,
-    choice: Choice,
+    choice: ControllerSpec,
     scenario: Scenario,
-    choices: Mapping[str, Choice],
+    choices: Mapping[str, ControllerSpec],
     wanted: dict[str, Any],
     progress: Progress,
 ) -> Policy:
@@ -163,10 +165,12 @@ def _train_in(
     assert isinstance(learner, Learner)
     if not isinstance(learner, TrainedLearner):  # it learns as it decides
         slots = scenario.warmup_slots if trace_keys(scenario) else scenario.slots
-        world = World(replace(scenario, slots=slots), HELD_OUT_EPISODE + 1)
         others = {tier: other.build(scenario) for tier, other in choices.items() if other is not choice}
-        for _ in play(world, choices, others | {choice.tier: learner}):
-            progress(f"Training {choice.name}", world.slot, slots)
+        simulation = Simulation(
+            replace(scenario, slots=slots), others | {choice.tier: learner}, HELD_OUT_EPISODE + 1
+        )
+        for _ in simulation.run():
+            progress(f"Training {choice.name}", simulation.world.slot, slots)
         return policy_of(learner, choice, wanted, {})
     resumed = None
     if (folder / CHECKPOINT).exists():
@@ -184,7 +188,9 @@ def _check_same_training(folder: Path, begun: dict[str, Any], wanted: dict[str, 
         )
 
 
-def _cells(scenario: Scenario, choices: Mapping[str, Choice], policy: Policy | None) -> dict[str, Controller]:
+def _cells(
+    scenario: Scenario, choices: Mapping[str, ControllerSpec], policy: Policy | None
+) -> dict[str, Controller]:
     return {"cell": build(choices["cell"], scenario, policy)} if "cell" in choices else {}
 
 

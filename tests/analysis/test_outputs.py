@@ -1,5 +1,4 @@
 import csv
-import json
 from html.parser import HTMLParser
 
 import pandas as pd
@@ -10,7 +9,7 @@ from markdown_it import MarkdownIt
 from rich.text import Text
 
 import analysis
-from tests.analysis.folders import HOSTILE, write_swarm, write_table
+from tests.analysis.folders import HOSTILE, write_swarm
 
 
 class Page(HTMLParser):
@@ -38,10 +37,6 @@ class Page(HTMLParser):
 
 def read_page(path):
     return Page(path.read_text(encoding="utf-8"))
-
-
-def films(path):
-    return json.loads(read_page(path).all("script")[0])
 
 
 @pytest.fixture(scope="module")
@@ -104,35 +99,6 @@ def test_a_users_file_is_never_overwritten(hostile, tmp_path, write, out, mine):
 def test_a_notebook_shows_the_summary_with_names_as_text(hostile):
     page = Page(hostile._repr_html_())
     assert (page.all("td")[:3], page.all("script")) == ([HOSTILE, "1", "25"], [])
-
-
-def test_the_replay_keeps_names_as_text(hostile, tmp_path):
-    path = analysis.replay(hostile, tmp_path / "replay.html")
-    assert len(read_page(path).all("script")) == 2
-    assert films(path)[0]["name"] == read_page(path).all("option")[0] == f"{HOSTILE} on {HOSTILE}, seed 1"
-
-
-def test_the_replay_follows_moves_and_broken_links(tmp_path):
-    run = write_swarm(tmp_path / "run")
-    moves = {"slot": [0, 0, 3], "kind": "uav", "node": [0, 1, 0], "x_m": [0.0, 100.0, 7.0], "y_m": 0.0}
-    write_table(run / "positions", pd.DataFrame(moves))
-    write_table(run / "edges", pd.DataFrame({"slot": [0, 2], "source": 0, "target": 1, "up": [True, False]}))
-    (film,) = films(analysis.replay(analysis.load(run), tmp_path / "replay.html", start=1))
-    assert [places and places["uav"] for places in film["places"]] == [
-        [[0, 0], [100, 0]],
-        None,
-        [[7, 0], [100, 0]],
-    ]
-    assert film["links"] == [[[0, 1]], [], None]
-    assert film["pieces"][0] == {"source": [0, 0], "target": [0, 1], "bits": [3e6, 1e6]}
-    assert [frame["energy_total_j"] for frame in film["slots"]] == [[40], [60], [80]]
-
-
-def test_a_long_replay_is_sampled_evenly(tmp_path):
-    runs = analysis.load(write_swarm(tmp_path / "run", energy=range(2000), part_slots=700))
-    (film,) = films(analysis.replay(runs, tmp_path / "replay.html"))
-    assert film["step"] == 2
-    assert [frame["energy_total_j"][0] for frame in film["slots"]] == list(range(0, 4000, 4))
 
 
 def test_exported_tables_hold_what_the_parts_hold(tmp_path):

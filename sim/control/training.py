@@ -1,66 +1,65 @@
-"""The contract between a swarm learner that is trained before a run and its source of experience.
+"""The contract of a learner that is trained before a run, whatever its tier.
 
-The learner is shown batches of slots, and is told what became of its splits. It does not know whether those
-came from the engine or from the equations.
+It sees the world through its tier's `View`: batches of features, actions from −1 to 1, and rewards. It is not
+told whether those come from the engine or from the equations.
 """
 
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
-from typing import NamedTuple, Self
+from abc import abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Generic, NamedTuple, Self, TypeVar
 
 import numpy as np
 from pydantic import Field
 
-from sim.arrays import Bools, Columns, Floats
+from sim.arrays import Columns, Floats
 from sim.control.controller import Learner, Options
-from sim.control.swarm import SwarmController, SwarmObservation
-from sim.physics.swarm import route_bits_per_s
+from sim.scenario import Scenario
 
-MOST_UAVS = 64
-MOST_BYTES = 16 * 2**30
+Array = TypeVar("Array")
 
 
-class Situations(NamedTuple):
-    """What b slots of a swarm of n UAVs look like at their start."""
+@dataclass(frozen=True)
+class Rollout(Generic[Array]):
+    """b slots that had work and have closed, in no particular order."""
 
-    task_bits: Floats
-    """(b, n)"""
-    backlog_bits: Floats
-    """(b, n)"""
-    alive: Bools
-    """(b, n)"""
-    reach_bits_per_s: Floats
-    """(b, n) The summed speed of each UAV's routes."""
-    in_range: Bools
-    """(b, n, n)"""
+    observation: dict[str, Array]
+    """The view's features by name, each with the slots as its first axis."""
+    noise: Array
+    """(b, agents, width) The standard normal draws that `explore` was given."""
+    action: Array
+    """(b, agents, width)"""
+    reward: Array
+    """(b), or (b, agents) if the view gives each agent its own."""
+    cost: Array
+    """Like `reward`: a smooth measure of what is to be made small, which leaves out any limit."""
+    lateness: Array
+    """Like `reward`: how far past its limit the slot was. It is smooth, and negative within the limit."""
+    next_observation: dict[str, Array]
+
+    def __len__(self) -> int:
+        return len(self.reward)  # type: ignore[arg-type]
+
+    def columns(self) -> dict[str, Array]:
+        """Every array, under a name such as `action` or `observation.tasks`."""
+        columns = {}
+        for field, value in vars(self).items():
+            named = value.items() if isinstance(value, dict) else [("", value)]
+            columns |= {f"{field}.{name}".rstrip("."): array for name, array in named}
+        return columns
 
     @classmethod
-    def of(cls, slots: Sequence[SwarmObservation]) -> Self:
-        return cls(
-            np.array([seen.task_bits for seen in slots]),
-            np.array([seen.backlog_bits for seen in slots]),
-            np.array([seen.alive for seen in slots]),
-            np.array([route_bits_per_s(seen) for seen in slots]).sum(-1),
-            np.array([seen.in_range for seen in slots]),
-        )
+    def of(cls, columns: Mapping[str, Array]) -> Self:
+        """The reverse of `columns`."""
+        fields: dict[str, Any] = {key: array for key, array in columns.items() if "." not in key}
+        observations = {field: under(field, columns) for field in ("observation", "next_observation")}
+        return cls(**fields, **observations)
 
 
-class Transitions(NamedTuple):
-    """Slots that had tasks and have closed, in no particular order."""
-
-    seen: Situations
-    split: Floats
-    """(b, n, n)"""
-    energy_j: Floats
-    """(b) Weighted."""
-    delay_s: Floats
-    """(b) The latency. A slot that lost bits counts as late, and the more so the more it lost."""
-    following: Situations
-    """The slot after each."""
-
-
-Behaviour = Callable[[Situations], Floats]
-"""Gives (b, n, n) splits."""
+def under(prefix: str, arrays: Mapping[str, Array]) -> dict[str, Array]:
+    """Those of the arrays that are named `prefix.NAME`, by NAME."""
+    start = f"{prefix}."
+    return {key.removeprefix(start): array for key, array in arrays.items() if key.startswith(start)}
 
 
 class Step(NamedTuple):
@@ -70,6 +69,8 @@ class Step(NamedTuple):
     """The share of the updates that are behind it."""
     rng: np.random.Generator
     """This update's own stream, so that a checkpoint needs to hold no random state."""
+    first: bool = False
+    """Whether the learner has yet to be given a rollout."""
 
 
 class TrainingOptions(Options):
@@ -83,47 +84,42 @@ class TrainingOptions(Options):
     """The same where they come from the engine, which takes longer over each."""
     initial_slots: int = Field(1024, ge=0, le=10**6)
     """Further slots before the first update."""
-
-    def memory_bytes(self, uavs: int) -> dict[str, int]:
-        """Roughly what training needs, by the option that asks for it."""
-        slots = ("slots_per_update", "engine_slots_per_update", "initial_slots")
-        return {key: 64 * uavs**2 * getattr(self, key) for key in slots}
+    keep_best: bool = False
+    """Whether the policy is the one that did best on the held-out slots, in place of the last."""
 
 
-class Trainer(ABC):
-    """Improves one learner's weights in place."""
-
-    @abstractmethod
-    def explore(self, seen: Situations, step: Step) -> Floats:
-        """The splits to try."""
-
-    @abstractmethod
-    def learn(self, fresh: Transitions, step: Step) -> None:
-        """Make one update. The first call also brings the initial slots."""
-
-    @abstractmethod
-    def checkpoint(self) -> Columns:
-        """The learner's weights, and all else that training needs in order to go on."""
-
-    @abstractmethod
-    def resume(self, checkpoint: Columns) -> None:
-        """Take over what `checkpoint` gave."""
-
-
-class TrainedLearner(Learner, SwarmController):
-    """A swarm controller that is trained first, and does not change during a run."""
+class TrainedLearner(Learner):
+    """A controller that is trained first, and does not change during a run."""
 
     options_type = TrainingOptions
     options: TrainingOptions
+    independent = True
 
-    def decide(self, seen: SwarmObservation) -> Floats:
-        split: Floats = self.act(Situations.of([seen]))[0]
-        return split
+    def fits(self):
+        return {}
+
+    def decide(self, seen):
+        raise NotImplementedError
 
     @abstractmethod
-    def act(self, seen: Situations) -> Floats:
-        """The policy's splits."""
+    def act(self, observation: Columns) -> Floats:
+        """(b, agents, width) The policy's actions."""
 
     @abstractmethod
-    def trainer(self) -> Trainer:
-        """What trains it. A run with a stored policy never asks, and so need not import torch."""
+    def explore(self, observation: Columns, noise: Floats, step: Step) -> Floats:
+        """The actions to try, given standard normal draws of their shape."""
+
+    @abstractmethod
+    def learn(self, rollout: Rollout[Floats], step: Step) -> None:
+        """Make one update. The first rollout also brings the initial slots."""
+
+    def start_training(self) -> None:
+        """Set up what training alone needs. A run with a stored policy never calls this."""
+
+    def checkpoint(self) -> Columns:
+        """The weights, and all else that training needs in order to go on."""
+        return self.weights()
+
+    def resume(self, checkpoint: Columns) -> None:
+        """Take over what `checkpoint` gave."""
+        self.load(checkpoint)

@@ -1,1 +1,1 @@
-"""The swarm's learners. `actors` and `options` are all that a run needs; the rest trains them, with torch."""
+"""The learning algorithms, a file each, and their parts. They know no tier: a tier supplies the networks."""

@@ -1,92 +1,107 @@
-"""The torch side of the perceptrons, and what moves their weights."""
+"""What the algorithms ask of a tier's networks, and parts to build those from."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from typing import Self
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 import torch
-from numpy.typing import ArrayLike
-from torch import Tensor
-from torch.optim.adam import adam
+from torch import Tensor, nn
 
-from sim.controllers.learning.layers import Singles, forward
+from sim.control.training import Rollout
 
-ACTIVATIONS = {"silu": torch.nn.functional.silu, "relu": torch.relu_}
+Observation = dict[str, Tensor]
+Batch = Rollout[Tensor]
 
-
-class Stack:
-    """A perceptron for each agent. Its weights are the memory of the arrays that it is given."""
-
-    def __init__(self, layers: Sequence[Singles], activation: str, bfloat16: bool) -> None:
-        self.layers = [torch.from_numpy(layer).requires_grad_() for layer in layers]
-        self.count, self.activation = len(layers[0]), activation
-        self.bfloat16 = bfloat16 and torch.cpu._is_avx512_bf16_supported()  # elsewhere it is the slower
-
-    def __call__(self, inputs: Tensor) -> Tensor:
-        """(count, outputs, b), from (count, inputs, b) or from (inputs, b) that all of them read."""
-        signal = inputs.expand(self.count, -1, -1)
-        affine = self._mixed_affine if self.bfloat16 else torch.baddbmm
-        return forward(self.layers, signal, affine, ACTIVATIONS[self.activation])
-
-    def _mixed_affine(self, bias: Tensor, matrix: Tensor, signal: Tensor) -> Tensor:
-        """The last layer stays in single precision, since 8 bits would not tell a late slot from the limit."""
-        kind = torch.float32 if bias is self.layers[-1] else torch.bfloat16
-        return torch.baddbmm(bias.to(kind), matrix.to(kind), signal.to(kind))
-
-    def copy(self) -> Self:
-        layers = [layer.detach().numpy().copy() for layer in self.layers]
-        return type(self)(layers, self.activation, self.bfloat16)
-
-    def follow(self, leader: Self, share: float) -> None:
-        """Move a target network a share of the way to its leader (swarm paper, eq. 32)."""
-        for behind, ahead in zip(self.layers, leader.layers, strict=True):
-            behind.detach().lerp_(ahead.detach(), share)
+ACTIVATIONS = {"silu": nn.functional.silu, "relu": torch.relu_}
+LAST_LAYER_SCALE = 0.01
+LEAST_SPREAD = 0.15
 
 
-class Adam:
-    """Torch's fused Adam, without the optimiser class, which spends seconds on importing a compiler."""
-
-    def __init__(self, stack: Stack) -> None:
-        self.weights = stack.layers
-        self.means = [torch.zeros_like(weight) for weight in self.weights]
-        self.squares = [torch.zeros_like(weight) for weight in self.weights]
-        self.steps = [torch.zeros(()) for _ in self.weights]
-        self.rate = 0.0
-
-    @property
-    def state(self) -> list[Tensor]:
-        return [*self.weights, *self.means, *self.squares, *self.steps]
-
-    def descend(self, loss: Tensor) -> None:
-        """Take one step. Gradients are computed for these weights alone."""
-        gradients = list(torch.autograd.grad(loss, self.weights))
-        with torch.no_grad():
-            adam(
-                *(self.weights, gradients, self.means, self.squares, [], self.steps),
-                fused=True,
-                lr=self.rate,
-                beta1=0.9,
-                beta2=0.99,
-                eps=1e-8,
-                weight_decay=0.0,
-                amsgrad=False,
-                maximize=False,
-            )
+class Network(nn.Module):
+    def calibrate(self, first: Batch) -> None:
+        """Measure the scale of the inputs, before the first update."""
 
 
-def tensor(values: ArrayLike) -> Tensor:
-    return torch.from_numpy(np.array(values, np.float32, order="C"))
+class Actor(Network, ABC):
+    """The policy of all agents. Noise is added to its logits, which `squash` then makes an action."""
+
+    @abstractmethod
+    def forward(self, observation: Observation) -> Tensor:
+        """(b, agents, width) The logits."""
+
+    def squash(self, logits: Tensor, observation: Observation) -> Tensor:
+        """(b, agents, width) The action, from −1 to 1."""
+        return logits.tanh()
+
+    def mask(self, observation: Observation) -> Tensor:
+        """Which logits have an effect, in a shape that broadcasts to theirs. Padding has none."""
+        return torch.ones(1, 1, 1, dtype=torch.bool)
+
+    def act(self, observation: Observation, noise: Tensor | float = 0.0) -> Tensor:
+        return self.squash(self(observation) + noise, observation)
 
 
-@contextmanager
-def one_thread() -> Iterator[None]:
-    """Small networks gain nothing from more, lose much on a busy machine, and would round differently."""
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    torch.set_flush_denormal(True)  # a saturated softmax makes denormal numbers, which are very slow
-    try:
-        yield
-    finally:
-        torch.set_flush_denormal(False)
-        torch.set_num_threads(threads)
+class Critic(Network, ABC):
+    """One critic for all agents, or one for each. The objective says what their outputs mean."""
+
+    @abstractmethod
+    def forward(self, observation: Observation, action: Tensor) -> Tensor:
+        """(critics, b, outputs), given the action (b, agents, width).
+
+        MADDPG's critics per agent may each be given an action of their own: (critics, b, agents, width).
+        """
+
+
+class Perceptrons(nn.Module):
+    """`count` perceptrons of one shape, which run side by side in one product. Their outputs start near 0."""
+
+    def __init__(
+        self,
+        count: int,
+        widths: Sequence[int],
+        rng: np.random.Generator,
+        activation: str = "silu",
+        bfloat16: bool = False,
+    ) -> None:
+        super().__init__()
+        matrices = [rng.uniform(-1, 1, (count, after, before)) / before**0.5 for before, after in pairwise(widths)]
+        matrices[-1] *= LAST_LAYER_SCALE
+        self.matrices = nn.ParameterList(torch.tensor(matrix, dtype=torch.float32) for matrix in matrices)
+        self.biases = nn.ParameterList(torch.zeros(count, width, 1) for width in widths[1:])
+        self.count, self.activation = count, ACTIVATIONS[activation]
+        half = bfloat16 and torch.cpu._is_avx512_bf16_supported()  # elsewhere it is the slower
+        self.hidden_type = torch.bfloat16 if half else torch.float32
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        """(count, b, outputs), from (count, b, inputs) or from (b, inputs) that all of them read."""
+        *hidden, (matrix, bias) = zip(self.matrices.parameters(), self.biases.parameters(), strict=True)
+        signal = inputs.mT.to(self.hidden_type).expand(self.count, -1, -1)
+        for weights, offsets in hidden:
+            signal = self.activation(torch.baddbmm(offsets.type_as(signal), weights.type_as(signal), signal))
+        return torch.baddbmm(bias, matrix, signal.float()).mT  # 8 bits would not tell a late slot from the limit
+
+
+class Standardise(nn.Module):
+    """Gives each input a mean of 0 and a spread of about 1."""
+
+    mean: Tensor
+    spread: Tensor
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.register_buffer("mean", torch.zeros(width))
+        self.register_buffer("spread", torch.ones(width))
+
+    def calibrate(self, samples: Tensor) -> None:
+        """What has hardly varied yet, such as a backlog, may vary later, so a spread has a floor."""
+        self.mean, self.spread = samples.mean(0), samples.std(0, correction=0).clamp(min=LEAST_SPREAD)
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        return (inputs - self.mean) / self.spread
+
+
+def soft_update(target: nn.Module, network: nn.Module, share: float) -> None:
+    """Move a target network a share of the way to the network that it follows."""
+    for behind, ahead in zip(target.parameters(), network.parameters(), strict=True):
+        behind.detach().lerp_(ahead.detach(), share)

@@ -3,107 +3,91 @@
 from abc import ABC, abstractmethod
 from typing import ClassVar
 
-import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import smooth_l1_loss, softplus
+from torch.nn.functional import mse_loss, smooth_l1_loss, softplus
 
-from sim.arrays import Floats
-from sim.control.swarm_view import slots_are_independent
-from sim.control.training import Transitions
-from sim.controllers.learning.networks import tensor
-from sim.controllers.learning.options import LearnerOptions
-from sim.physics.swarm import reward
-from sim.scenario import Scenario
-
-SCALES = torch.tensor([[4.0], [4.0], [8.0], [0.3]])
-"""Bring the outputs of `Cost` to about 1, where a network is most precise."""
-DOUBT, LATER = torch.eye(4)[2:, :, None]
-"""Pick its third output, and its fourth."""
-OUTLIER = 0.1
-"""Errors past this count in proportion, not squared, so that a few very late slots do not drown the rest."""
+from sim.controllers.learning.networks import Batch, Network
+from sim.controllers.learning.options import ActorCriticOptions
 
 
-class Objective(ABC):
+class Objective(Network, ABC):
+    """Outputs are (critics, b, width), and values (critics, b). A first axis of 1 stands for all critics."""
+
     width: ClassVar[int]
-    """The number of a critic's outputs."""
-
-    def __init__(self, options: LearnerOptions, scenario: Scenario) -> None:
-        self.options, self.limit_s = options, scenario.tasks.limit_s
-        self.margin = options.margin if slots_are_independent(scenario) else options.engine_margin
-        self.usual_log_j = torch.zeros(())
-
-    def calibrate(self, first: Transitions) -> None:
-        self.usual_log_j.fill_(_log(first.energy_j).mean())
 
     @abstractmethod
-    def measure(self, slots: Transitions) -> Tensor:
-        """(width, b) The right outputs if later slots did not count."""
-
-    @abstractmethod
-    def with_later(self, outputs: Tensor, later: Tensor) -> Tensor:
-        """(critics, width, b) Those outputs, given the discounted value (critics, b) of later slots."""
+    def target(self, batch: Batch, later: Tensor) -> Tensor:
+        """The right outputs, given the discounted value of the next slot."""
 
     @abstractmethod
     def value(self, outputs: Tensor) -> Tensor:
-        """(critics, b) What the actors maximise."""
+        """What the actors maximise."""
 
     @abstractmethod
-    def error(self, outputs: Tensor, targets: Tensor) -> Tensor:
+    def loss(self, outputs: Tensor, target: Tensor) -> Tensor:
         """The sum of the critics' losses."""
 
 
 class Reward(Objective):
-    """The swarm paper's: one output, the discounted sum of its reward (eq. 25, 30, 31)."""
+    """The usual one: a single output, which is the discounted sum of the rewards."""
 
     width = 1
 
-    def measure(self, slots: Transitions) -> Tensor:
-        gains = self.options.energy_gain, self.options.delay_gain
-        return tensor(reward(slots.energy_j, slots.delay_s, self.limit_s, *gains)[None])
-
-    def with_later(self, outputs: Tensor, later: Tensor) -> Tensor:
-        return outputs + later[:, None]
+    def target(self, batch: Batch, later: Tensor) -> Tensor:
+        return (_by_critic(batch.reward) + later)[..., None]
 
     def value(self, outputs: Tensor) -> Tensor:
-        return outputs[:, 0]
+        return outputs[..., 0]
 
-    def error(self, outputs: Tensor, targets: Tensor) -> Tensor:
-        return (outputs - targets).square().mean() * len(outputs)
+    def loss(self, outputs: Tensor, target: Tensor) -> Tensor:
+        return mse_loss(outputs, target.expand_as(outputs)) * len(outputs)
 
 
 class Cost(Objective):
-    """Four outputs: log energy, log(latency / limit), the error of that, and the value of later slots.
+    """Four outputs: the cost, the lateness, the error of that lateness, and the value of later slots.
 
-    The reward jumps at the limit, right where the optimum lies, and a network that smooths the jump points
-    the wrong way. These outputs are smooth, and the bend at the limit is applied to them afterwards. It is
-    the wider the less sure the critic is, so the actors keep their distance in slots that are hard to foresee.
+    A reward jumps at the limit, right where the optimum lies, and a network that smooths the jump points the
+    wrong way. These outputs are smooth, and the bend at the limit is applied to them afterwards. It is the
+    wider the less sure the critic is, so the actors keep their distance in slots that are hard to foresee.
     """
 
     width = 4
+    SCALES = torch.tensor([4.0, 4.0, 8.0, 0.3])
+    """Bring the outputs to about 1, where a network is most precise."""
+    OUTLIER = 0.1
+    """Errors past this count in proportion, not squared, so that a few very late slots do not drown the rest."""
+    usual_cost: Tensor
 
-    def measure(self, slots: Transitions) -> Tensor:
-        energy, lateness = _log(slots.energy_j) - self.usual_log_j.item(), _log(slots.delay_s / self.limit_s)
-        return SCALES * tensor([energy, lateness, *np.zeros((2, len(energy)))])
+    def __init__(self, options: ActorCriticOptions, margin: float) -> None:
+        super().__init__()
+        self.options, self.margin = options, margin
+        self.register_buffer("usual_cost", torch.zeros(()))
 
-    def with_later(self, outputs: Tensor, later: Tensor) -> Tensor:
-        return torch.add(outputs, later[:, None] * (SCALES * LATER))
+    def calibrate(self, first: Batch) -> None:
+        self.usual_cost = first.cost.mean()
+
+    def outputs(self, cost: Tensor, lateness: Tensor, doubt: Tensor, later: Tensor) -> Tensor:
+        """The four as a critic gives them."""
+        parts = torch.broadcast_tensors(cost - self.usual_cost, lateness, doubt, later)
+        return self.SCALES * torch.stack(parts, -1)
+
+    def target(self, batch: Batch, later: Tensor) -> Tensor:
+        return self.outputs(_by_critic(batch.cost), _by_critic(batch.lateness), torch.zeros(()), later)
 
     def value(self, outputs: Tensor) -> Tensor:
-        energy, lateness, doubt, later = (outputs / SCALES).unbind(1)
+        cost, lateness, doubt, later = (outputs / self.SCALES).unbind(-1)
         bend = self.options.softness + self.options.caution * doubt.detach().clamp(min=0)
         excess = bend * softplus((lateness + self.margin) / bend)
-        value: Tensor = later - energy - self.options.penalty * excess
+        value: Tensor = later - cost - self.options.penalty * excess
         return value
 
-    def error(self, outputs: Tensor, targets: Tensor) -> Tensor:
-        missed = ((outputs.detach() - targets)[:, 1:2] / SCALES[1]).abs()
-        return smooth_l1_loss(outputs, targets + missed * (SCALES * DOUBT), beta=OUTLIER) * len(outputs)
+    def loss(self, outputs: Tensor, target: Tensor) -> Tensor:
+        target = target.expand_as(outputs).clone()
+        target[..., 2] = (outputs.detach() - target)[..., 1].abs() * (self.SCALES[2] / self.SCALES[1])
+        return smooth_l1_loss(outputs, target, beta=self.OUTLIER) * len(outputs)
 
 
-OBJECTIVES: dict[str, type[Reward | Cost]] = {"cost": Cost, "reward": Reward}
-
-
-def _log(values: Floats) -> Floats:
-    """Finite even for a slot whose work was all lost before it began."""
-    return np.log(np.maximum(values, 1e-30))
+def _by_critic(measured: Tensor) -> Tensor:
+    """(1, b) for what all agents share, or (agents, b)."""
+    return measured.reshape(len(measured), -1).T

@@ -1,59 +1,54 @@
-"""Independent PPO (Schulman et al., 2017), one learner for each UAV, as in the swarm paper's section 5.3."""
+"""PPO (Schulman et al., 2017), with an independent learner for each agent, as in the swarm paper's section 5.3."""
 
 import torch
 from torch import Tensor
 
-from sim.control.training import Step
+from sim.control.training import Rollout, Step
 from sim.controllers.learning.actor_critic import ActorCritic
+from sim.controllers.learning.networks import Batch, Observation
 from sim.controllers.learning.options import PpoOptions
-from sim.controllers.learning.replay import Batch
 
 
-class PpoTrainer(ActorCritic):
-    """Each UAV draws Gaussian logits around its actor's, and makes the draws that did well more likely."""
+class Ppo(ActorCritic):
+    """Each agent draws Gaussian logits around its actor's, and makes the draws that did well more likely.
 
+    The critic is a baseline, and must not read the action.
+    """
+
+    options_type = PpoOptions
     options: PpoOptions
 
-    def critic_shape(self) -> tuple[int, int]:
-        return self.count, self.learner.width
-
-    def update(self, fresh: Batch, step: Step) -> None:
-        noise, size = self.noise(step), self.options.batch
-        self.actor_optimiser.rate *= min(fresh.size / size, 1.0)  # the engine's few slots point less surely
+    def update(self, rollout: Batch, step: Step) -> None:
+        noise, size, clip = self.noise(step), self.options.batch, self.options.clip
         with torch.no_grad():
-            targets = self.targets(fresh)
-            expected = self.critics(fresh.seen.observation)
-            advantage = self.objective.value(targets) - self.objective.value(expected)
+            drawn = self.actor(rollout.observation) + noise * rollout.noise
+            old = self.log_density(rollout.noise, rollout.observation)
+            target = self.target(rollout)
+            advantage = self.objective.value(target) - self.value(rollout.observation, rollout.action)
             advantage -= advantage.mean(1, keepdim=True)
             advantage /= advantage.std(1, correction=0, keepdim=True) + 1e-8
-            old = self.log_density(fresh, noise)
+
         for _ in range(self.options.epochs):
-            for start in range(0, fresh.size, size):
-                slots = slice(start, start + size)
-                batch = fresh.take(slots)
-                ratio = (self.log_density(batch, noise) - old[:, slots]).clamp(max=10).exp()
-                self.actor_optimiser.descend(-self.surrogate(ratio, advantage[:, slots]).mean(1).sum())
-                error = self.objective.error(self.critics(batch.seen.observation), targets[..., slots])
-                self.critic_optimiser.descend(error)
+            for rows in (slice(start, start + size) for start in range(0, len(rollout), size)):
+                batch = Rollout.of({name: column[rows] for name, column in rollout.columns().items()})
+                logits = self.actor(batch.observation)
+                new = self.log_density((drawn[rows] - logits) / noise, batch.observation)
+                ratio, gain = (new - old[:, rows]).clamp(max=10).exp(), advantage[:, rows]
+                surrogate = torch.minimum(ratio * gain, ratio.clamp(1 - clip, 1 + clip) * gain)  # eq. 7
+                loss = self.logit_penalty(logits, batch.observation) - surrogate.mean(1).sum()
+                self.step_actor(loss, step, share=min(len(rollout) / size, 1))  # few slots point less surely
+                outputs = self.critic(batch.observation, batch.action)
+                self.step_critic(self.objective.loss(outputs, target[:, rows]), step)
 
-    def targets(self, fresh: Batch) -> Tensor:
-        """(n, outputs, b) One-step returns, since slots close out of order and come from many worlds."""
-        if not fresh.following:
-            return fresh.measured.expand(self.count, -1, -1)
-        later = self.objective.value(self.critics(fresh.following.observation))
-        return self.objective.with_later(fresh.measured, self.discount * later)
+    def target(self, rollout: Batch) -> Tensor:
+        """One-step returns, since slots close out of order and come from many worlds."""
+        later = self.value(rollout.next_observation, rollout.action) if self.discount else torch.zeros(())
+        return self.objective.target(rollout, self.discount * later)
 
-    def log_density(self, batch: Batch, noise: float) -> Tensor:
-        """(n, b) Of each agent's action under its present policy, up to a constant.
+    def value(self, observation: Observation, action: Tensor) -> Tensor:
+        """(critics, b)"""
+        return self.objective.value(self.critic(observation, action))
 
-        A softmax ignores a shift of all its logits, so the shares tell the noise only up to its mean.
-        """
-        counted = batch.split > 0
-        drawn = (batch.split.clamp(min=1e-37).log() - self.actors(batch.seen.observation)) * counted
-        drawn = (drawn - drawn.sum(1, keepdim=True) / counted.sum(1, keepdim=True)) * counted
-        return drawn.square().sum(1) / (-2 * noise**2)
-
-    def surrogate(self, ratio: Tensor, advantage: Tensor) -> Tensor:
-        """The clipped objective (Schulman et al., eq. 7)."""
-        clipped = ratio.clamp(1 - self.options.clip, 1 + self.options.clip)
-        return torch.minimum(ratio * advantage, clipped * advantage)
+    def log_density(self, deviation: Tensor, observation: Observation) -> Tensor:
+        """(agents, b) Of logits that are so many standard deviations from the actor's, up to a constant."""
+        return (deviation * self.actor.mask(observation)).square().sum(-1).T / -2

@@ -1,16 +1,20 @@
-"""The swarm paper's DDPG baseline. `controllers.learning.ddpg` is the algorithm."""
+"""Independent DDPG for the swarm. `sim.controllers.learning.ddpg` is the algorithm."""
 
-from sim.control.training import Trainer
-from sim.controllers.learning.actors import Actors
-from sim.controllers.learning.options import DdpgOptions
+from sim.control import SwarmController
+from sim.controllers.learning import ddpg
+from sim.controllers.swarm.networks import FEATURES, Actors, OwnCritics
+from sim.controllers.swarm.options import DdpgOptions
 
 
-class Ddpg(Actors):
-    """An actor for each UAV, trained with a critic that sees its own action alone."""
+class Ddpg(ddpg.Ddpg, SwarmController):
+    """An actor for each UAV, trained with a critic of its own."""
 
     options_type = DdpgOptions
+    options: DdpgOptions
+    reads = FEATURES
 
-    def trainer(self) -> Trainer:
-        from sim.controllers.learning.ddpg import DdpgTrainer  # torch is slow to import
+    def new_actor(self) -> Actors:
+        return Actors(self)
 
-        return DdpgTrainer(self)
+    def new_critic(self) -> OwnCritics:
+        return OwnCritics(self, self.options.critic_reads == "loads")

@@ -1,16 +1,21 @@
-"""The swarm paper's method. `controllers.learning.maddpg` is the algorithm."""
+"""The swarm paper's method. `sim.controllers.learning.maddpg` is the algorithm."""
 
-from sim.control.training import Trainer
-from sim.controllers.learning.actors import Actors
-from sim.controllers.learning.options import MaddpgOptions
+from sim.control import SwarmController
+from sim.controllers.learning import maddpg
+from sim.controllers.swarm.networks import FEATURES, Actors, CentralCritics
+from sim.controllers.swarm.options import MaddpgOptions
 
 
-class Maddpg(Actors):
+class Maddpg(maddpg.Maddpg, SwarmController):
     """An actor for each UAV, trained with a critic that sees the actions of all."""
 
     options_type = MaddpgOptions
+    options: MaddpgOptions
+    reads = FEATURES
 
-    def trainer(self) -> Trainer:
-        from sim.controllers.learning.maddpg import MaddpgTrainer  # torch is slow to import
+    def new_actor(self) -> Actors:
+        return Actors(self)
 
-        return MaddpgTrainer(self)
+    def new_critic(self) -> CentralCritics:
+        count = 1 if self.options.critics == "shared" else self.scenario.uavs.count
+        return CentralCritics(self, count, self.options.critic_reads == "loads")

@@ -1,16 +1,20 @@
-"""The swarm paper's PPO baseline. `controllers.learning.ppo` is the algorithm."""
+"""Independent PPO for the swarm. `sim.controllers.learning.ppo` is the algorithm."""
 
-from sim.control.training import Trainer
-from sim.controllers.learning.actors import Actors
-from sim.controllers.learning.options import PpoOptions
+from sim.control import SwarmController
+from sim.controllers.learning import ppo
+from sim.controllers.swarm.networks import FEATURES, Actors, Baselines
+from sim.controllers.swarm.options import PpoOptions
 
 
-class Ppo(Actors):
-    """An actor for each UAV, trained on its own by proximal policy optimisation."""
+class Ppo(ppo.Ppo, SwarmController):
+    """An actor for each UAV, trained with a baseline of its own."""
 
     options_type = PpoOptions
+    options: PpoOptions
+    reads = FEATURES
 
-    def trainer(self) -> Trainer:
-        from sim.controllers.learning.ppo import PpoTrainer  # torch is slow to import
+    def new_actor(self) -> Actors:
+        return Actors(self)
 
-        return PpoTrainer(self)
+    def new_critic(self) -> Baselines:
+        return Baselines(self, self.scenario.uavs.count)

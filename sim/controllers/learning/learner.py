@@ -1,0 +1,135 @@
+"""A learner on torch, for the built-in algorithms and for users' own. It adds all but the update."""
+
+from abc import abstractmethod
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, ClassVar
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.optim import Optimizer
+
+from sim.arrays import Columns, Floats
+from sim.control.training import Rollout, Step, TrainedLearner, under
+from sim.controllers.learning.networks import Actor, Batch, Network, Observation
+from sim.controllers.learning.options import NoiseOptions
+from sim.errors import InputError
+
+
+class TorchLearner(TrainedLearner):
+    """Its policy is its `actor`. Its checkpoint is every module and optimiser that it holds as an attribute."""
+
+    options_type = NoiseOptions
+    options: NoiseOptions
+    reads: ClassVar[tuple[str, ...] | None] = None
+    """The features that its networks need, if not all. The others then take no room in a replay buffer."""
+
+    @abstractmethod
+    def new_actor(self) -> Actor:
+        """An untrained actor for `self.view`."""
+
+    @abstractmethod
+    def update(self, rollout: Batch, step: Step) -> None:
+        """Improve the actor, given the slots that have closed since the last update."""
+
+    def start(self) -> None:
+        with self._seeded():
+            self.actor = self.new_actor()
+
+    def noise(self, step: Step) -> float:
+        """The standard deviation of the noise on the logits."""
+        first, last = self.options.first_noise, self.options.last_noise
+        return float(first * (last / first) ** step.done)
+
+    def act(self, observation: Columns) -> Floats:
+        with one_thread(), torch.inference_mode():
+            return self.actor.act(self._read(observation)).double().numpy()
+
+    def explore(self, observation: Columns, noise: Floats, step: Step) -> Floats:
+        with one_thread(), torch.inference_mode():
+            return self.actor.act(self._read(observation), self.noise(step) * tensor(noise)).double().numpy()
+
+    def learn(self, rollout: Rollout[Floats], step: Step) -> None:
+        batch = Rollout(
+            self._read(rollout.observation),
+            *map(tensor, (rollout.noise, rollout.action, rollout.reward, rollout.cost, rollout.lateness)),
+            self._read(rollout.next_observation),
+        )
+        with one_thread():
+            if step.first:
+                for network in self._held(Network).values():
+                    network.calibrate(batch)
+            self.update(batch, step)
+
+    def weights(self) -> Columns:
+        return _arrays(self.actor.state_dict())
+
+    def load(self, weights: Columns) -> None:
+        load_weights(self.actor, weights)
+
+    def checkpoint(self) -> Columns:
+        state = {}
+        for name, module in self._held(nn.Module).items():
+            state |= module.state_dict(prefix=f"{name}.")
+        for name, optimiser in self._held(Optimizer).items():
+            for index, moments in optimiser.state_dict()["state"].items():
+                state |= {f"{name}.{index}.{key}": value for key, value in moments.items()}
+        return _arrays(state)
+
+    def resume(self, checkpoint: Columns) -> None:
+        state = {key: torch.tensor(array) for key, array in checkpoint.items()}
+        for name, module in self._held(nn.Module).items():
+            module.load_state_dict(under(name, state))
+        for name, optimiser in self._held(Optimizer).items():
+            moments: dict[int, dict[str, Tensor]] = defaultdict(dict)
+            for key, value in under(name, state).items():
+                index, _, moment = key.partition(".")
+                moments[int(index)][moment] = value
+            optimiser.load_state_dict(optimiser.state_dict() | {"state": moments})
+
+    def _read(self, observation: Columns) -> Observation:
+        return {name: tensor(array) for name, array in observation.items() if name in (self.reads or observation)}
+
+    def _held(self, kind: type) -> dict[str, Any]:
+        return {name: part for name, part in vars(self).items() if isinstance(part, kind)}
+
+    @contextmanager
+    def _seeded(self) -> Iterator[None]:
+        """Torch's own layers draw their first weights from its global stream."""
+        with torch.random.fork_rng(devices=[]):
+            torch.manual_seed(self.rng.integers(2**63))
+            yield
+
+
+def load_weights(network: nn.Module, weights: Columns) -> None:
+    """Refuses weights of other shapes, and any that are not finite."""
+    shapes = {name: tuple(own.shape) for name, own in network.state_dict().items()}
+    if shapes != {name: array.shape for name, array in weights.items()}:
+        raise InputError("its weights do not have the shapes that this world asks for. Train it on this scenario.")
+    if not all(np.isfinite(array).all() for array in weights.values()):
+        raise InputError("it holds weights that are not finite. Train it again.")
+    network.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
+
+
+def tensor(array: Floats) -> Tensor:
+    """A copy in single precision. Flags stay flags."""
+    return torch.from_numpy(array.astype(bool if array.dtype == bool else np.float32, order="C"))
+
+
+def _arrays(state: Mapping[str, Tensor]) -> Columns:
+    return {name: value.numpy().copy() for name, value in state.items()}
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """Small networks gain nothing from more, lose much on a busy machine, and would round differently."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    torch.set_flush_denormal(True)  # a saturated softmax makes denormal numbers, which are very slow
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(False)
+        torch.set_num_threads(threads)

@@ -67,6 +67,9 @@ class Learner(Controller, ABC):
     version: ClassVar[int] = 1
     """Raise it when stored weights would mean something else."""
 
+    online: ClassVar[bool] = False
+    """Whether it is meant to learn during the run, in any world. Any other is trained first, for one world."""
+
     @abstractmethod
     def fits(self) -> dict[str, Any]:
         """What a world must share with this one for the weights to apply, as JSON values under scenario keys."""

@@ -41,12 +41,14 @@ def delay_s(outcome: Outcome, limit_s: float) -> Floats:
 class SwarmView(View):
     """Each UAV chooses its own row of the split, and all share the swarm paper's reward (eq. 25)."""
 
-    def __init__(self, scenario: Scenario) -> None:
+    def __init__(self, scenario: Scenario, energy_gain: float = 1000.0, delay_gain: float = 10.0) -> None:
         super().__init__(scenario)
+        self._gains = energy_gain, delay_gain
         count = scenario.uavs.count
         self.agents, self.action_shape = [f"uav_{uav}" for uav in range(count)], (count, count)
         self.independent_slots = slots_are_independent(scenario)
-        self._unit_bits = scenario.uavs.cpu_bits_per_s.mean() * scenario.tasks.limit_s
+        self.observed_keys = ("tasks.size_mbit", *["slot_s"] * self.independent_slots)
+        self.unit_bits = scenario.uavs.cpu_bits_per_s.mean() * scenario.tasks.limit_s
 
     def features(self, seen: SwarmObservation) -> Features:
         """Each UAV's task and backlog, in what an average CPU computes within the limit.
@@ -54,8 +56,8 @@ class SwarmView(View):
         A changing world adds who is alive, the share left of each battery, and who is in range of whom.
         """
         found: Features = {
-            "task": seen.task_bits / self._unit_bits,
-            "backlog": seen.backlog_bits / self._unit_bits,
+            "task": seen.task_bits / self.unit_bits,
+            "backlog": seen.backlog_bits / self.unit_bits,
         }
         if self.scenario.changing:
             full_j = self.scenario.uavs.battery_j
@@ -68,7 +70,14 @@ class SwarmView(View):
 
     def reward(self, outcome: Outcome) -> Floats:
         limit_s = self.scenario.tasks.limit_s
-        return physics.reward(np.asarray(outcome.energy_weighted_j), delay_s(outcome, limit_s), limit_s)
+        return physics.reward(np.asarray(outcome.energy_weighted_j), delay_s(outcome, limit_s), limit_s, *self._gains)
+
+    def cost_and_lateness(self, outcome: Outcome) -> tuple[Floats, Floats]:
+        """The logarithms of the weighted energy, and of the latency over the limit."""
+        limit_s = self.scenario.tasks.limit_s
+        parts = np.array([outcome.energy_weighted_j, delay_s(outcome, limit_s) / limit_s])
+        cost, lateness = np.log(np.fmax(parts, 1e-30))  # finite even if all work was lost before it began
+        return cost, lateness
 
     def counts(self, outcome: Outcome) -> bool:
         return outcome.split_bits > 0

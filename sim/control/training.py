@@ -7,16 +7,20 @@ told whether those come from the engine or from the equations.
 from abc import abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Generic, NamedTuple, Self, TypeVar
+from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 
 import numpy as np
 from pydantic import Field
 
 from sim.arrays import Columns, Floats
 from sim.control.controller import Learner, Options
+from sim.control.view import Features, View
 from sim.scenario import Scenario
 
 Array = TypeVar("Array")
+
+HELD_OUT_EPISODE = 1
+"""A run is judged on episode 0, and training has those after this one."""
 
 
 @dataclass(frozen=True)
@@ -32,9 +36,9 @@ class Rollout(Generic[Array]):
     reward: Array
     """(b), or (b, agents) if the view gives each agent its own."""
     cost: Array
-    """Like `reward`: a smooth measure of what is to be made small, which leaves out any limit."""
+    """Like `reward`: the first of the view's `cost_and_lateness`."""
     lateness: Array
-    """Like `reward`: how far past its limit the slot was. It is smooth, and negative within the limit."""
+    """Like `reward`: the second, which is negative within the limit."""
     next_observation: dict[str, Array]
 
     def __len__(self) -> int:
@@ -84,8 +88,18 @@ class TrainingOptions(Options):
     """The same where they come from the engine, which takes longer over each."""
     initial_slots: int = Field(1024, ge=0, le=10**6)
     """Further slots before the first update."""
+    engine_worlds: int = Field(8, ge=1, le=1024)
+    """Up to this many worlds take turns on the engine."""
+    episode_slots: int = Field(500, ge=1, le=10**6)
+    """A world that does not change starts afresh this often, which ends any queue that ran away."""
+    held_out_slots: int = Field(256, ge=1, le=10**5)
+    """The slots on which each row of the learning curve is measured."""
     keep_best: bool = False
     """Whether the policy is the one that did best on the held-out slots, in place of the last."""
+
+    def refusal(self, scenario: Scenario, name: str) -> str | None:
+        """Why the learner `name` cannot be trained on this scenario with these options, if it cannot."""
+        return None
 
 
 class TrainedLearner(Learner):
@@ -93,20 +107,39 @@ class TrainedLearner(Learner):
 
     options_type = TrainingOptions
     options: TrainingOptions
-    independent = True
+    view_type: ClassVar[type[View]]
+    """Its tier's view, or a subclass of that with further features."""
+    view: View
+    any_world: ClassVar[bool] = False
+    """Whether it trains alone on worlds of its own, so that its policy runs wherever `fits` agrees."""
 
-    def fits(self):
+    def attach(self, scenario: Scenario, options: Options) -> None:
+        assert isinstance(options, TrainingOptions)
+        self.options = options
+        self.view = self.new_view(scenario)
+        super().attach(scenario, options)
+
+    def new_view(self, scenario: Scenario) -> View:
+        return self.view_type(scenario)
+
+    def training_world(self, scenario: Scenario, episode: int) -> Scenario:
+        """The world of one episode. Its features must have the same shapes in all of them."""
+        return scenario
+
+    def fits(self) -> dict[str, Any]:
+        """Nothing beyond the scenario's keys, which are compared in any case."""
         return {}
 
-    def decide(self, seen):
-        raise NotImplementedError
+    def decide(self, seen: Any) -> Any:
+        observation = {name: np.asarray(array)[None] for name, array in self.view.features(seen).items()}
+        return self.view.decision(self.act(observation)[0], seen)
 
     @abstractmethod
-    def act(self, observation: Columns) -> Floats:
+    def act(self, observation: Features) -> Floats:
         """(b, agents, width) The policy's actions."""
 
     @abstractmethod
-    def explore(self, observation: Columns, noise: Floats, step: Step) -> Floats:
+    def explore(self, observation: Features, noise: Floats, step: Step) -> Floats:
         """The actions to try, given standard normal draws of their shape."""
 
     @abstractmethod

@@ -28,6 +28,9 @@ class View(ABC):
     decides_all = True
     """Whether the action leaves nothing for a controller of this tier to decide."""
 
+    observed_keys: tuple[str, ...] = ()
+    """Scenario keys that may differ from a stored policy's with no more than a warning, as the features show them."""
+
     def __init__(self, scenario: Scenario) -> None:
         self.scenario = scenario
 
@@ -46,6 +49,11 @@ class View(ABC):
     @abstractmethod
     def reward(self, outcome: Any) -> Any:
         """What a slot earned."""
+
+    def cost_and_lateness(self, outcome: Any) -> tuple[Any, Any]:
+        """The reward in two smooth parts: what is to be made small, and how far past its limit the slot was."""
+        cost = -np.asarray(self.reward(outcome))
+        return cost, np.full(cost.shape, -1.0)
 
     def counts(self, outcome: Any) -> bool:
         """Whether there was anything to decide in a slot, so that it has a reward."""

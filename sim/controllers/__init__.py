@@ -14,7 +14,7 @@ class Builtin(NamedTuple):
     """Where its options are declared, if that is apart from a class that is slow to import."""
 
 
-_LEARNING = "sim.controllers.learning.options"
+_LEARNING = "sim.controllers.swarm.options"
 _CELL = "sim.controllers.cell.options"
 
 BUILTINS = (

@@ -29,9 +29,13 @@ class Batch(ABC):
     def step(self, decision: Any) -> Any:
         """The outcome of a valid decision in each world. The next slot is then shown."""
         outcome = self._outcome(decision)
-        self.slot = (self.slot + 1) % self.scenario.slots
-        self.seen = self._observe()
+        self.show((self.slot + 1) % self.scenario.slots)
         return outcome
+
+    def show(self, slot: Ints) -> None:
+        """Go to these slots, one for each world."""
+        self.slot = slot
+        self.seen = self._observe()
 
     @abstractmethod
     def _observe(self) -> Any:

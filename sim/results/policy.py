@@ -1,6 +1,7 @@
 """A policy folder: `policy.json`, which is written last, and weights as safetensors. Nothing is pickled."""
 
 import json
+from collections.abc import Mapping
 from hashlib import sha256
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -14,7 +15,7 @@ from sim.arrays import Columns
 from sim.errors import InputError
 from sim.results.folder import write_whole
 
-FORMAT = 1
+FORMAT = 2
 CARD, WEIGHTS, CHECKPOINT = "policy.json", "weights.safetensors", "checkpoint.safetensors"
 
 Curve = dict[str, list[int | float | None]]
@@ -31,7 +32,9 @@ class Card(BaseModel):
     version: int
     """The learner's, which changes when weights would mean something else."""
     fits: dict[str, Any]
-    """What a world must share with the one that it was trained on."""
+    """What the learner says that a world must share with the one that it was trained on."""
+    world: dict[str, Any] | None = None
+    """That world's keys. Format 1 does not have them."""
     recipe: dict[str, Any]
     """All that shaped it."""
     curve: Curve
@@ -51,11 +54,39 @@ class Policy(NamedTuple):
 
 
 class Checkpoint(NamedTuple):
-    """A training that is under way. Its curve's last row says how far it has come."""
+    """A training that is under way. Recipes and curves are by tier, and a curve's last row says how far it is."""
 
-    recipe: dict[str, Any]
-    curve: Curve
+    recipes: dict[str, dict[str, Any]]
+    curves: dict[str, Curve]
     state: Columns
+
+
+def write_policies(folder: Path, policies: Mapping[str, Policy]) -> None:
+    """Policies that were trained together each get a folder under their tier's name."""
+    for tier, policy in policies.items():
+        write_policy(folder / tier if len(policies) > 1 else folder, policy)
+
+
+def read_policies(folder: Path) -> list[Policy]:
+    """What `write_policies` wrote."""
+    parts = [] if (folder / CARD).is_file() else sorted(card.parent for card in folder.glob(f"*/{CARD}"))
+    return [read_policy(part) for part in parts or [folder]]
+
+
+def holds_policies(folder: Path) -> bool:
+    return any(folder.glob(CARD)) or any(folder.glob(f"*/{CARD}"))
+
+
+def learning_table(policies: Mapping[str, Policy]) -> Columns | None:
+    """Their curves, one after another. Several are told apart by the column `tier`."""
+    curves = {tier: policy.card.curve for tier, policy in policies.items() if policy.card.curve}
+    rows = [
+        dict(zip(curve, row, strict=True)) | ({"tier": tier} if len(curves) > 1 else {})
+        for tier, curve in curves.items()
+        for row in zip(*curve.values(), strict=False)
+    ]
+    keys = dict.fromkeys(key for row in rows for key in row)
+    return {key: np.array([np.nan if row.get(key) is None else row[key] for row in rows]) for key in keys} or None
 
 
 def write_policy(folder: Path, policy: Policy) -> None:
@@ -73,7 +104,7 @@ def read_policy(folder: Path) -> Policy:
         fields = json.loads((folder / CARD).read_bytes())
         if fields["format"] > FORMAT:
             raise InputError(
-                f"{folder} is a policy of format {fields['format']}, and this release reads format {FORMAT}. "
+                f"{folder} is a policy of format {fields['format']}, and this release reads up to format {FORMAT}. "
                 "Upgrade uav-mec-sim."
             )
         card, digest = Card.model_validate(fields), fields["sha256"]
@@ -90,19 +121,19 @@ def read_policy(folder: Path) -> Policy:
     raise _damaged(folder / WEIGHTS)
 
 
-def write_checkpoint(folder: Path, recipe: dict[str, Any], curve: Curve, state: Columns) -> None:
+def write_checkpoint(folder: Path, checkpoint: Checkpoint) -> None:
     """One file, so that its parts always belong together."""
-    notes = np.frombuffer(json.dumps([recipe, curve]).encode(), np.uint8)
-    write_whole(folder / CHECKPOINT, _pack(state | {"__notes__": notes}))
+    notes = np.frombuffer(json.dumps([checkpoint.recipes, checkpoint.curves]).encode(), np.uint8)
+    write_whole(folder / CHECKPOINT, _pack(checkpoint.state | {"__notes__": notes}))
 
 
 def read_checkpoint(folder: Path) -> Checkpoint:
     try:
         state = safetensors.numpy.load((folder / CHECKPOINT).read_bytes())
-        recipe, curve = json.loads(state.pop("__notes__").tobytes())
+        recipes, curves = json.loads(state.pop("__notes__").tobytes())
     except (OSError, SafetensorError, ValueError, KeyError):
         raise _damaged(folder / CHECKPOINT) from None
-    return Checkpoint(recipe, curve, state)
+    return Checkpoint(recipes, curves, state)
 
 
 def _pack(arrays: Columns) -> bytes:

@@ -11,6 +11,7 @@ from sim.engine.swarm_columns import swarm_columns, swarm_outcomes
 from sim.results.swarm import SwarmMeter
 from sim.scenario import Scenario
 from sim.tiers.swarm_diagnosis import diagnose_swarm
+from sim.tiers.swarm_learning import batch_metrics
 from sim.tiers.tier import Tier
 
 
@@ -38,6 +39,7 @@ SWARM = Tier(
     work_outlasts_slot=True,
     bounds=_bounds,
     batch=SwarmBatch,
+    batch_metrics=batch_metrics,
     diagnose=diagnose_swarm,
     stand_in=Urm().decide,
 )

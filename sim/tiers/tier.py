@@ -68,6 +68,8 @@ class Tier:
     """The exact optima for a slot's observations, as columns of `slots`."""
     batch: type[Batch] | None = None
     """Steps many worlds at once, where nothing waits."""
+    batch_metrics: Callable[[Any, Any], dict[str, float | None]] | None = None
+    """The metrics of a learning curve, from a batch's observation and outcome. On the engine, `meter` gives them."""
     diagnose: Callable[[Sample], Diagnosis] | None = None
     stand_in: Callable[[Any], Any] | None = None
     """A quick rule that decides for this tier in the sample that `diagnose` gets."""

@@ -1,133 +1,132 @@
-"""Experience from the engine, for worlds in which pieces wait, cells supply the tasks, or things change."""
+"""Experience from the engine, for worlds in which work waits, several tiers meet, or things change."""
 
-from collections import deque
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections import defaultdict, deque
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from itertools import count
-from typing import NamedTuple
+from operator import attrgetter
+from typing import Any
 
 import numpy as np
 
-from sim.arrays import Bools, Floats
-from sim.control import Controller, Outcome, SwarmObservation
-from sim.control.swarm_view import delay_s
-from sim.control.training import Behaviour, Situations, Transitions
-from sim.plugins.catalogue import ControllerSpec
+from sim.arrays import Floats
+from sim.control import Controller
+from sim.control.training import HELD_OUT_EPISODE, Rollout, TrainedLearner, TrainingOptions
+from sim.control.view import Features, View
+from sim.engine import SlotRecord
+from sim.engine.columns import tables
+from sim.results.metrics import Values
 from sim.scenario import Scenario
 from sim.simulation import Simulation
-from sim.training.experience import HELD_OUT_EPISODE, Trial, blurred, bound_j, held_out, trace_keys
+from sim.training.experience import Behaviour, Experience, rollout, stacked
 
-STEADY_SLOTS = 500
-"""A world that does not change starts afresh this often, which ends any queue that ran away."""
-MOST_WORLDS = 8
-
-Cells = Callable[[], dict[str, Controller]]
-"""Builds the cell tier's controller, if there is one, for another episode."""
-
-
-def episode_slots(scenario: Scenario) -> int:
-    """A changing world is played for the length of its run, as events and batteries follow the clock."""
-    if trace_keys(scenario):
-        return held_out(scenario).start
-    return scenario.slots if scenario.changing else STEADY_SLOTS
-
-
-class Played(NamedTuple):
-    seen: SwarmObservation
-    split: Floats
-    following: SwarmObservation
-    outcome: Outcome
+Partners = Callable[[], dict[str, Controller]]
+"""Builds the controllers of the tiers that are not being trained, for another episode."""
+Moves = dict[str, tuple[Floats, Floats]]
+"""By tier, the noise and the action for one slot."""
 
 
 class Episode:
-    """A run whose splits are handed in from outside. It holds each slot until its outcome is known."""
+    """A simulation whose learners' actions come from outside. It holds each slot until its outcome is known."""
 
-    def __init__(self, simulation: Simulation) -> None:
-        self._simulation, self._open = (
-            simulation,
-            dict[int, tuple[SwarmObservation, Floats, SwarmObservation]](),
-        )
-
-    @property
-    def seen(self) -> SwarmObservation:
-        seen: SwarmObservation = self._simulation.observations["swarm"][0]
-        return seen
+    def __init__(self, simulation: Simulation, views: Mapping[str, View], slots: int) -> None:
+        self.simulation, self._views, self._slots = simulation, views, slots
+        self._open: dict[tuple[str, int], tuple[Features, Floats, Floats, Features]] = {}
+        self.closed: dict[str, dict[int, Rollout[Floats]]] = {tier: {} for tier in views}
+        """By tier and slot, the slots that had work and have closed."""
+        self._observe()
 
     @property
     def ended(self) -> bool:
-        return self._simulation.world.slot == self._simulation.scenario.slots
+        return self.simulation.world.slot == self._slots
 
-    def step(self, split: Floats) -> list[Played]:
-        """Play a slot. Returns the slots with tasks that closed meanwhile: at the end, all that were left."""
-        seen = self.seen
-        self._simulation.step({"swarm": [split]})
-        closed = self._simulation.outcomes("swarm")
-        if seen.task_bits.any():
-            self._open[seen.slot] = seen, split, self.seen
+    def step(self, moves: Moves) -> list[SlotRecord]:
+        """Play a slot, and after the last one all the work that is left. Returns the slots that closed."""
+        simulation, before, outside = self.simulation, self.features, {}
+        for tier, (_, action) in moves.items():
+            decision = self._views[tier].decision(action, self._seen[tier])
+            outside[tier] = [decision if one is self._seen[tier] else None for one in simulation.observations[tier]]
+        slot, records = simulation.world.slot, simulation.step(outside)
+        self._observe()
+        for tier, move in moves.items():
+            self._open[tier, slot] = before[tier], *move, self.features.get(tier, before[tier])
+        self._close()
         if self.ended:
-            self._simulation.finish()
-            closed += self._simulation.outcomes("swarm")
-        return [Played(*self._open.pop(one.slot), one) for one in closed if one.slot in self._open]
+            records = [*records, *simulation.finish()]
+            self._close()
+        return records
+
+    def _observe(self) -> None:
+        """A tier with nothing to decide has no features."""
+        seen = {tier: view.select(self.simulation.observations[tier]) for tier, view in self._views.items()}
+        self._seen: dict[str, Any] = {tier: one for tier, one in seen.items() if one is not None}
+        self.features = {tier: self._views[tier].features(one) for tier, one in self._seen.items()}
+
+    def _close(self) -> None:
+        for tier, view in self._views.items():
+            for outcome in self.simulation.outcomes(tier):
+                if (played := self._open.pop((tier, outcome.slot), None)) and view.counts(outcome):
+                    self.closed[tier][outcome.slot] = rollout(view, outcome, *played)
 
 
-class Episodes:
+class Episodes(Experience):
     """Plays several worlds in turn, so that a learner decides for all at once and its slots differ more."""
 
     def __init__(
-        self,
-        scenario: Scenario,
-        choices: Mapping[str, ControllerSpec],
-        cells: Cells,
-        total_slots: int,
-        behind: int,
+        self, scenario: Scenario, learners: Mapping[str, TrainedLearner], options: TrainingOptions, partners: Partners
     ) -> None:
-        """Training has `total_slots` in all, and is past `behind` of them when it resumes."""
-        self._scenario, self._choices, self._cells = scenario, choices, cells
-        self._numbers: Iterator[int] = count(HELD_OUT_EPISODE + 1 + behind * MOST_WORLDS)
-        self._slots = episode_slots(scenario)
-        worlds = min(max(total_slots // (4 * self._slots), 1), MOST_WORLDS)
-        # The first episodes differ in length, so that the worlds are at different stages ever after.
-        lengths = (self._slots - self._slots * k // worlds for k in range(worlds))
-        self._running = deque(self._begin(next(self._numbers), slots) for slots in lengths)
+        super().__init__(scenario, learners, options)
+        self._partners, self._running = partners, deque[Episode]()
 
-    def collect(self, behave: Behaviour, slots: int, rng: np.random.Generator) -> Transitions | None:
-        played: list[Played] = []
+    def collect(self, behave: Behaviour, slots: int, rng: np.random.Generator) -> dict[str, Rollout[Floats]]:
+        if not self._running:
+            total = self.options.updates * self.options.engine_slots_per_update
+            worlds = min(max(total // (4 * self.episode_slots), 1), self.options.engine_worlds)
+            # The first episodes differ in length, so that the worlds are at different stages ever after.
+            self._running.extend(self._next_episode(rng, self.episode_slots * k // worlds) for k in range(worlds))
+        rows = defaultdict(list)
         while slots:
             turn = [self._running.popleft() for _ in range(min(slots, len(self._running)))]
-            for episode, split in zip(turn, behave(Situations.of([one.seen for one in turn])), strict=True):
-                played += episode.step(split)
-                self._running.append(
-                    self._begin(next(self._numbers), self._slots) if episode.ended else episode
-                )
+            for episode, moves in zip(turn, self._moves(turn, behave), strict=True):
+                episode.step(moves)
+                for tier, closed in episode.closed.items():
+                    rows[tier] += [one.columns() for one in closed.values()]
+                    closed.clear()
+                self._running.append(self._next_episode(rng) if episode.ended else episode)
             slots -= len(turn)
-        if not played:
-            return None
-        seen, splits, following, _ = zip(*played, strict=True)
-        energy_j, delays_s, _ = self._measure(played)
-        return Transitions(
-            Situations.of(seen), np.array(splits), energy_j, delays_s, Situations.of(following)
-        )
+        return {tier: Rollout.of(stacked(closed)) for tier, closed in rows.items() if closed}
 
-    def trial(self, behave: Behaviour) -> Trial:
-        held, limit_s = held_out(self._scenario), self._scenario.tasks.limit_s
-        episode, played = self._begin(HELD_OUT_EPISODE, held.stop), []
+    def trial(self, behave: Behaviour) -> dict[str, Values]:
+        held = self.held_out
+        world = replace(self.world(HELD_OUT_EPISODE, max(held.stop, self.episode_slots)), warmup_slots=held.start)
+        episode, records = self._begin(world, HELD_OUT_EPISODE, held.stop), []
         while not episode.ended:
-            played += episode.step(behave(Situations.of([episode.seen]))[0])
-        played = [slot for slot in played if slot.seen.slot in held]
-        waits = self._scenario.queueing != "none"
-        bounds = [np.nan if waits else bound_j(slot.seen, slot.seen.task_bits, limit_s) for slot in played]
-        return Trial(*self._measure(played), np.array(bounds))
+            records += episode.step(*self._moves([episode], behave))
+        records.sort(key=attrgetter("slot"))
+        tiers, found = episode.simulation.tiers, {}
+        played = tables(records, world, [tier.columns for tier in tiers.values()])
+        for name, closed in episode.closed.items():
+            meter = tiers[name].meter(replace(world, slots=held.stop))
+            meter.add(played, records)
+            metrics = {key: value for key, value in meter.values().items() if meter.declared[key].role}
+            rewards = [one.reward for slot, one in closed.items() if slot in held]
+            found[name] = {"reward": float(np.mean(rewards)) if rewards else None, **metrics}
+        return found
 
-    def _begin(self, number: int, slots: int) -> Episode:
-        tasks = self._scenario.tasks
-        if tasks.trace_bits is not None and number != HELD_OUT_EPISODE:
-            rng = self._scenario.rng("blur", number)
-            tasks = replace(tasks, trace_bits=blurred(tasks.trace_bits[:slots], rng))
-        return Episode(Simulation(replace(self._scenario, slots=slots, tasks=tasks), self._cells(), number))
+    def _moves(self, episodes: Sequence[Episode], behave: Behaviour) -> list[Moves]:
+        """Each learner acts for all of these worlds at once."""
+        moves: list[Moves] = [{} for _ in episodes]
+        for tier in self.learners:
+            if asking := [k for k, episode in enumerate(episodes) if tier in episode.features]:
+                noises, actions = behave(tier, stacked([episodes[k].features[tier] for k in asking]))
+                for k, noise, action in zip(asking, noises, actions, strict=True):
+                    moves[k][tier] = noise, action
+        return moves
 
-    def _measure(self, played: Sequence[Played]) -> tuple[Floats, Floats, Bools]:
-        """`energy_j` and `delay_s` as `Transitions` has them, and whether each slot is a violation."""
-        ends, limit_s = [slot.outcome for slot in played], self._scenario.tasks.limit_s
-        rows = [(end.energy_weighted_j, delay_s(end, limit_s), end.violated) for end in ends]
-        energy_j, delays_s, violated = np.array(rows, float).reshape(-1, 3).T
-        return energy_j, delays_s, violated > 0
+    def _next_episode(self, rng: np.random.Generator, cut: int = 0) -> Episode:
+        number = int(rng.integers(HELD_OUT_EPISODE + 1, 2**32))
+        return self._begin(self.world(number, self.episode_slots), number, self.episode_slots - cut)
+
+    def _begin(self, world: Scenario, number: int, slots: int) -> Episode:
+        """A learner is also its tier's controller, for any decision that its view leaves open."""
+        views = {tier: learner.new_view(world) for tier, learner in self.learners.items()}
+        return Episode(Simulation(world, {**self._partners(), **self.learners}, number), views, slots)

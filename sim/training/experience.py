@@ -1,111 +1,73 @@
-"""What a source of experience is, and the one that draws from the equations where slots are independent.
+"""What a source of experience is, and which slots it may play.
 
 No source gives a slot that a run is judged on. Drawn slots belong to episodes other than 0, and of a trace
 only the warm-up is read.
 """
 
-from typing import NamedTuple, Protocol
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from sim.arrays import Bools, Floats, Ints
-from sim.control.training import Behaviour, Situations, Transitions
-from sim.physics.swarm import (
-    Swarm,
-    flow_bits,
-    is_late,
-    route_bits_per_s,
-    uav_energy_j,
-    unqueued_latency_s,
-    weighted_energy_j,
-)
+from sim.arrays import Floats
+from sim.control.training import Rollout, TrainedLearner, TrainingOptions
+from sim.control.view import Features, View
+from sim.results.metrics import Values
 from sim.scenario import Scenario
 
-HELD_OUT_EPISODE = 1
-HELD_OUT_SLOTS = 256
-BLUR = 0.25
+Behaviour = Callable[[str, Features], tuple[Floats, Floats]]
+"""From a tier's name and a batch of its observations, to the noise and the actions."""
 
 
-class Trial(NamedTuple):
-    """How a policy fared on the held-out slots that had tasks."""
+class Experience(ABC):
+    """Plays a scenario for learners, which are given by tier."""
 
-    energy_j: Floats
-    delay_s: Floats
-    violated: Bools
-    bound_j: Floats
-    """NaN where the limit is out of reach, or pieces wait."""
+    def __init__(self, scenario: Scenario, learners: Mapping[str, TrainedLearner], options: TrainingOptions) -> None:
+        self.scenario, self.learners, self.options = scenario, learners, options
+        self.held_out = held_out(scenario, options)
+        self.episode_slots = episode_slots(scenario, options)
 
-
-class Experience(Protocol):
-    def collect(self, behave: Behaviour, slots: int, rng: np.random.Generator) -> Transitions | None:
+    @abstractmethod
+    def collect(self, behave: Behaviour, slots: int, rng: np.random.Generator) -> dict[str, Rollout[Floats]]:
         """Play this many slots. Outcomes come late, so what returns is what closed meanwhile, if any did."""
 
-    def trial(self, behave: Behaviour) -> Trial:
-        """Play the held-out slots, which are the same each time."""
+    @abstractmethod
+    def trial(self, behave: Behaviour) -> dict[str, Values]:
+        """By tier, the mean reward and the main metrics on the held-out slots, which are the same each time."""
+
+    def world(self, episode: int, slots: int) -> Scenario:
+        world = replace(self.scenario, slots=slots, warmup_slots=0, bounds=True)
+        for learner in self.learners.values():
+            world = learner.training_world(world, episode)
+        return world
 
 
 def trace_keys(scenario: Scenario) -> list[str]:
-    """The keys of the traces that have a row for each slot."""
-    gains = scenario.devices.channel.gain_trace if scenario.devices else None
-    traces = {"tasks.size_mbit": scenario.tasks.trace_bits, "channel.gain": gains}
-    return [key for key, trace in traces.items() if trace is not None]
+    """The keys whose files say what each slot brings, so that every episode would have the same."""
+    return [key.removesuffix(".trace") for key in scenario.traces if key.endswith((".trace", ".list"))]
 
 
-def held_out(scenario: Scenario) -> range:
+def held_out(scenario: Scenario, options: TrainingOptions) -> range:
     """With a trace, the last fifth of the warm-up, and training has the slots before these."""
-    if not trace_keys(scenario):
-        return range(HELD_OUT_SLOTS)
-    end = scenario.warmup_slots
-    return range(end - min(max(end // 5, 1), HELD_OUT_SLOTS), end)
+    most, end = options.held_out_slots, scenario.warmup_slots
+    if trace_keys(scenario):
+        return range(end - min(max(end // 5, 1), most), end)
+    return range(min(most, scenario.slots) if scenario.changing else most)
 
 
-def blurred(trace_bits: Floats, rng: np.random.Generator) -> Floats:
-    """A trace's sizes, each off by a random share, since a learner would get a few hundred rows by heart."""
-    return trace_bits * rng.uniform(1 - BLUR, 1 + BLUR, trace_bits.shape)
+def episode_slots(scenario: Scenario, options: TrainingOptions) -> int:
+    """A changing world is played for the length of its run, as events and batteries follow the clock."""
+    if trace_keys(scenario):
+        return held_out(scenario, options).start
+    return scenario.slots if scenario.changing else options.episode_slots
 
 
-def bound_j(swarm: Swarm, task_bits: Floats, limit_s: float) -> float:
-    """For the learning curve alone: no learner sees it."""
-    from sim.optimum.split import best_split  # numba is slow to import
-
-    return best_split(swarm, task_bits, limit_s).bound_j
+def rollout(view: View, outcome: Any, now: Features, noise: Floats, action: Floats, then: Features) -> Rollout[Floats]:
+    """Of one slot, or of a batch of them."""
+    return Rollout(now, noise, action, view.reward(outcome), *view.cost_and_lateness(outcome), then)
 
 
-class Equations:
-    """Draws whole batches of slots of one swarm."""
-
-    def __init__(self, scenario: Scenario, swarm: Swarm) -> None:
-        self._tasks, self._swarm, self._reach = scenario.tasks, swarm, route_bits_per_s(swarm).sum(-1)
-        held = held_out(scenario)
-        self._rows = max(held.start, 1)
-        tasks = self._tasks.draw(scenario.rng("tasks", HELD_OUT_EPISODE), np.array(held))
-        self._held_out = tasks[tasks.any(axis=1)]
-        self._bounds = np.array([bound_j(swarm, task, self._tasks.limit_s) for task in self._held_out])
-
-    def collect(self, behave: Behaviour, slots: int, rng: np.random.Generator) -> Transitions | None:
-        rows: Ints = rng.integers(self._rows, size=slots)
-        tasks, following = self._tasks.draw(rng, rows), self._tasks.draw(rng, (rows + 1) % self._rows)
-        if self._tasks.trace_bits is not None:
-            tasks = blurred(tasks, rng)
-        busy = tasks.any(axis=1)
-        if not busy.any():
-            return None
-        seen = self._situations(tasks[busy])
-        return Transitions(seen, *self._play(behave, seen), self._situations(following[busy]))
-
-    def trial(self, behave: Behaviour) -> Trial:
-        _, energy_j, latency_s = self._play(behave, self._situations(self._held_out))
-        return Trial(energy_j, latency_s, is_late(latency_s, self._tasks.limit_s), self._bounds)
-
-    def _play(self, behave: Behaviour, seen: Situations) -> tuple[Floats, Floats, Floats]:
-        split = behave(seen)
-        flows = flow_bits(split, seen.task_bits)
-        energy_j = weighted_energy_j(flows.sum(1), uav_energy_j(flows, self._swarm))
-        return split, energy_j, unqueued_latency_s(flows, self._swarm)
-
-    def _situations(self, tasks: Floats) -> Situations:
-        slots, count = shape = tasks.shape
-        in_range = np.broadcast_to(self._swarm.in_range, (slots, count, count))
-        return Situations(
-            tasks, np.zeros(shape), np.ones(shape, bool), np.ones(shape) * self._reach, in_range
-        )
+def stacked(rows: Sequence[Features], join: Callable[[list[Any]], Any] = np.array) -> Features:
+    return {name: join([row[name] for row in rows]) for name in rows[0]}

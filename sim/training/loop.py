@@ -1,88 +1,137 @@
-"""The loop that trains every swarm learner: collect, update, and now and then evaluate and save."""
+"""The loop that trains learners of any tier: collect, update, and now and then evaluate and save."""
 
 from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from functools import partial
+from typing import Any
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from sim.arrays import Columns
-from sim.control.swarm_view import slots_are_independent
-from sim.control.training import Step, TrainedLearner
-from sim.errors import RunError
-from sim.physics.swarm import reward
+from sim.arrays import Columns, Floats
+from sim.control.training import Step, TrainedLearner, TrainingOptions, under
+from sim.control.view import Features
+from sim.errors import RunError, users_code
 from sim.plugins.catalogue import ControllerSpec
 from sim.progress import Progress
 from sim.results.policy import Curve
-from sim.results.swarm import energy_gap
-from sim.simulation import Simulation
-from sim.training.episodes import Cells, Episodes
-from sim.training.experience import Equations, Experience, Trial
+from sim.scenario import Scenario
+from sim.tiers import tiers_of
+from sim.training.batches import Batches
+from sim.training.episodes import Episodes, Partners
 
 EVALUATIONS = 25
 MOST_UPDATES_UNSAVED = 2000
+MISS_WEIGHT = 10
+"""For `keep_best`, missing the limit in 1 % of the slots is as bad as losing this many percent of the reward."""
 
 
-def fit(
-    learner: TrainedLearner,
-    choices: Mapping[str, ControllerSpec],
-    cells: Cells,
-    progress: Progress,
-    resumed: tuple[Curve, Columns] | None = None,
-    save: Callable[[Curve, Columns], None] | None = None,
-) -> Curve:
-    """Train `learner` in place, from the start or from what `save` was last given."""
-    scenario, options, name = learner.scenario, learner.options, choices["swarm"].name
-    report = partial(progress, f"Training {name}")
-    curve: Curve = resumed[0] if resumed else {}
-    first, slots_seen = (int(curve[key][-1] or 0) if curve else 0 for key in ("update", "slots_seen"))
-    report(first, options.updates)
-    trainer = learner.trainer()
-    if resumed:
-        trainer.resume(resumed[1])
-    experience: Experience
-    if slots_are_independent(scenario):
-        (swarm,) = Simulation(scenario).observations["swarm"]
-        experience, slots = Equations(scenario, swarm), options.slots_per_update
-    else:
-        slots = options.engine_slots_per_update
-        experience = Episodes(scenario, choices, cells, slots * options.updates, slots_seen)
+class Loop:
+    """Trains learners in place. Several, one to a tier, explore the same worlds together."""
 
-    def evaluate(update: int) -> None:
-        scores = _scores(experience.trial(learner.act), scenario.tasks.limit_s)
-        for key, value in {"update": update, "slots_seen": slots_seen, **scores}.items():
-            curve.setdefault(key, []).append(value)
-        if save:
-            save(curve, trainer.checkpoint())
+    def __init__(self, scenario: Scenario, specs: Mapping[str, ControllerSpec], partners: Partners) -> None:
+        self.scenario, self._specs = scenario, specs
+        self.learners: dict[str, Any] = {tier: spec.build(scenario) for tier, spec in specs.items()}
+        self.options = options = joint_options(specs)
+        self.curves: dict[str, Curve] = {tier: {} for tier in specs}
+        self._update, self._slots_seen, self._best = 0, 0, Columns()
+        self._taught: set[str] = set()
+        if Batches.fits(scenario, self.learners):
+            self.experience: Batches | Episodes = Batches(scenario, self.learners, options)
+            self._slots_per_update = options.slots_per_update
+        else:
+            self.experience = Episodes(scenario, self.learners, options, partners)
+            self._slots_per_update = options.engine_slots_per_update
+        self._each(lambda _, learner: learner.start_training())
 
-    interval = min(-(-options.updates // EVALUATIONS), MOST_UPDATES_UNSAVED)
-    with threadpool_limits(1):  # the products are small, so more threads would only wait for each other
-        if not resumed:
-            evaluate(0)
-        for update in range(first + 1, options.updates + 1):
-            step = Step((update - 1) / options.updates, scenario.rng("training", update))
-            wanted = slots + (options.initial_slots if update == 1 else 0)
-            if fresh := experience.collect(partial(trainer.explore, step=step), wanted, step.rng):
-                trainer.learn(fresh, step)
-            slots_seen += wanted
-            if not all(np.isfinite(array).all() for array in learner.weights().values()):
-                raise RunError(f"{name} diverged in update {update}. Lower its learning rates.")
-            if update % interval == 0 or update == options.updates:
-                evaluate(update)
-            report(update, options.updates)
-    return curve
+    def run(self, progress: Progress, save: Callable[[dict[str, Curve], Columns], None]) -> None:
+        """Train from the start, or from where `resume` left it."""
+        updates = self.options.updates
+        report = partial(progress, f"Training {'+'.join(spec.name for spec in self._specs.values())}")
+        interval = min(-(-updates // EVALUATIONS), MOST_UPDATES_UNSAVED)
+        report(self._update, updates)
+        with threadpool_limits(1):  # the products are small, so more threads would only wait for each other
+            if not self._update:
+                self._evaluate()
+            while self._update < updates:
+                self._learn()
+                if self._update % interval == 0 or self._update == updates:
+                    self._evaluate()
+                    if self._update < updates:
+                        save(self.curves, self._checkpoint())
+                report(self._update, updates)
+        if self._best:
+            self._each(lambda tier, learner: learner.load(under(tier, self._best)))
+
+    def resume(self, curves: dict[str, Curve], state: Columns) -> None:
+        """Take over what `save` was last given."""
+        self.curves, self._best, self._taught = curves, under("best", state), set(under("taught", state))
+        curve = next(iter(curves.values()))
+        self._update, self._slots_seen = (int(curve[key][-1] or 0) for key in ("update", "slots_seen"))
+        self._each(lambda tier, learner: learner.resume(under(tier, state)))
+
+    def _learn(self) -> None:
+        step = Step(self._update / self.options.updates, self.scenario.rng("training", self._update + 1))
+        slots = self._slots_per_update + (0 if self._update else self.options.initial_slots)
+        for tier, rollout in self.experience.collect(partial(self._behave, step), slots, step.rng).items():
+            with self._blame(tier):
+                self.learners[tier].learn(rollout, step._replace(first=tier not in self._taught))
+            self._taught.add(tier)
+        self._update += 1
+        self._slots_seen += slots
+
+    def _behave(self, step: Step | None, tier: str, observation: Features) -> tuple[Floats, Floats]:
+        """With a step the learner explores, and without one it does its best."""
+        learner, name = self.learners[tier], self._specs[tier].name
+        shape = (len(next(iter(observation.values()))), *learner.view.action_shape)
+        noise = step.rng.standard_normal(shape) if step else np.zeros(shape)
+        with self._blame(tier):
+            action = np.asarray(learner.explore(observation, noise, step) if step else learner.act(observation), float)
+        if action.shape != shape:
+            raise RunError(f"{name} gave actions of the shape {action.shape}, but its view asks for {shape}.")
+        if not np.isfinite(action).all():
+            raise RunError(f"{name} diverged in update {self._update}. Lower its learning rates.")
+        return noise, action
+
+    def _evaluate(self) -> None:
+        for tier, values in self.experience.trial(partial(self._behave, None)).items():
+            for key, value in {"update": self._update, "slots_seen": self._slots_seen, **values}.items():
+                self.curves[tier].setdefault(key, []).append(value)
+        if self.options.keep_best:
+            merits = sum(map(self._merits, self.curves), np.zeros(1))
+            if merits[-1] == merits.max():
+                self._best = self._by_tier(lambda learner: learner.weights())
+
+    def _merits(self, tier: str) -> Floats:
+        """Of each row of a curve."""
+        curve, declared = self.curves[tier], tiers_of(self.scenario)[tier].meter.declared
+        misses = [curve[key] for key, metric in declared.items() if metric.role == "misses" and key in curve]
+        reward, *missed = np.nan_to_num(np.array([curve["reward"], *misses], float))
+        merits: Floats = reward - MISS_WEIGHT * abs(reward) * sum(missed)
+        return merits
+
+    def _checkpoint(self) -> Columns:
+        best = {f"best.{name}": array for name, array in self._best.items()}
+        taught = {f"taught.{tier}": np.ones(1) for tier in self._taught}
+        return self._by_tier(lambda learner: learner.checkpoint()) | best | taught
+
+    def _by_tier(self, arrays_of: Callable[[TrainedLearner], Columns]) -> Columns:
+        parts = self._each(lambda _, learner: dict(arrays_of(learner)))
+        return {f"{tier}.{name}": np.array(array) for tier, part in parts.items() for name, array in part.items()}
+
+    def _each(self, call: Callable[[str, TrainedLearner], Any]) -> dict[str, Any]:
+        answers = {}
+        for tier, learner in self.learners.items():
+            with self._blame(tier):
+                answers[tier] = call(tier, learner)
+        return answers
+
+    def _blame(self, tier: str) -> AbstractContextManager[None]:
+        spec = self._specs[tier]
+        return nullcontext() if spec.built_in else users_code(f"training {spec.name}")
 
 
-def _scores(trial: Trial, limit_s: float) -> dict[str, float | None]:
-    """As the metrics of a run define them, and the swarm paper's reward."""
-    bounded = trial.bound_j > 0
-    terms = {
-        "reward": reward(trial.energy_j, trial.delay_s, limit_s),
-        "energy_weighted_j": trial.energy_j,
-        "violation_rate": trial.violated,
-    }
-    met = bounded & ~trial.violated
-    gap = energy_gap(trial.energy_j[met].sum(), trial.bound_j[met].sum(), met.sum(), bounded.sum())
-    return {key: float(term.mean()) if len(term) else None for key, term in terms.items()} | {
-        "energy_gap": gap
-    }
+def joint_options(specs: Mapping[str, ControllerSpec]) -> TrainingOptions:
+    """Learners that train together all get the most experience that any of them asks for."""
+    keys = TrainingOptions.model_fields
+    return TrainingOptions(**{key: max(getattr(spec.options, key) for spec in specs.values()) for key in keys})

@@ -34,6 +34,7 @@ class Drcom(CellController, Learner):
     Otherwise all cells share a network that scores one device at a time.
     """
 
+    online = True
     options_type = DrcomOptions
     options: DrcomOptions
 

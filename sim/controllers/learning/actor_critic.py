@@ -25,8 +25,8 @@ class ActorCritic(TorchLearner):
     def new_critic(self) -> Critic:
         """An untrained critic with `self.objective.width` outputs."""
 
-    def start_training(self) -> None:
-        options, independent = self.options, self.independent
+    def set_up(self) -> None:
+        options, independent = self.options, self.view.independent_slots
         self.discount = options.discount if options.always_bootstrap or not independent else 0.0
         margin = options.margin if independent else options.engine_margin
         self.objective: Objective = Cost(options, margin) if options.objective == "cost" else Reward()

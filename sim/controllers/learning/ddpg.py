@@ -17,8 +17,8 @@ class Ddpg(ActorCritic):
     options_type = ReplayOptions
     options: ReplayOptions
 
-    def start_training(self) -> None:
-        super().start_training()
+    def set_up(self) -> None:
+        super().set_up()
         self.replay = ReplayBuffer(self.options.buffer)
         self.target_actor, self.target_critic = deepcopy(self.actor), deepcopy(self.critic)
 

@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 import torch
@@ -23,8 +23,6 @@ class TorchLearner(TrainedLearner):
 
     options_type = NoiseOptions
     options: NoiseOptions
-    reads: ClassVar[tuple[str, ...] | None] = None
-    """The features that its networks need, if not all. The others then take no room in a replay buffer."""
 
     @abstractmethod
     def new_actor(self) -> Actor:
@@ -35,8 +33,15 @@ class TorchLearner(TrainedLearner):
         """Improve the actor, given the slots that have closed since the last update."""
 
     def start(self) -> None:
-        with self._seeded():
+        with seeded(self.rng):
             self.actor = self.new_actor()
+
+    def start_training(self) -> None:
+        with seeded(self.rng):
+            self.set_up()
+
+    def set_up(self) -> None:
+        """Make what training alone needs: critics, optimisers and a replay buffer."""
 
     def noise(self, step: Step) -> float:
         """The standard deviation of the noise on the logits."""
@@ -45,19 +50,19 @@ class TorchLearner(TrainedLearner):
 
     def act(self, observation: Columns) -> Floats:
         with one_thread(), torch.inference_mode():
-            return self.actor.act(self._read(observation)).double().numpy()
+            return self.actor.act(tensors(observation)).double().numpy()
 
     def explore(self, observation: Columns, noise: Floats, step: Step) -> Floats:
         with one_thread(), torch.inference_mode():
-            return self.actor.act(self._read(observation), self.noise(step) * tensor(noise)).double().numpy()
+            return self.actor.act(tensors(observation), self.noise(step) * tensor(noise)).double().numpy()
 
     def learn(self, rollout: Rollout[Floats], step: Step) -> None:
         batch = Rollout(
-            self._read(rollout.observation),
+            tensors(rollout.observation),
             *map(tensor, (rollout.noise, rollout.action, rollout.reward, rollout.cost, rollout.lateness)),
-            self._read(rollout.next_observation),
+            tensors(rollout.next_observation),
         )
-        with one_thread():
+        with one_thread(), seeded(step.rng):
             if step.first:
                 for network in self._held(Network).values():
                     network.calibrate(batch)
@@ -89,18 +94,8 @@ class TorchLearner(TrainedLearner):
                 moments[int(index)][moment] = value
             optimiser.load_state_dict(optimiser.state_dict() | {"state": moments})
 
-    def _read(self, observation: Columns) -> Observation:
-        return {name: tensor(array) for name, array in observation.items() if name in (self.reads or observation)}
-
     def _held(self, kind: type) -> dict[str, Any]:
         return {name: part for name, part in vars(self).items() if isinstance(part, kind)}
-
-    @contextmanager
-    def _seeded(self) -> Iterator[None]:
-        """Torch's own layers draw their first weights from its global stream."""
-        with torch.random.fork_rng(devices=[]):
-            torch.manual_seed(self.rng.integers(2**63))
-            yield
 
 
 def load_weights(network: nn.Module, weights: Columns) -> None:
@@ -118,8 +113,20 @@ def tensor(array: Floats) -> Tensor:
     return torch.from_numpy(array.astype(bool if array.dtype == bool else np.float32, order="C"))
 
 
+def tensors(observation: Columns) -> Observation:
+    return {name: tensor(array) for name, array in observation.items()}
+
+
 def _arrays(state: Mapping[str, Tensor]) -> Columns:
     return {name: value.numpy().copy() for name, value in state.items()}
+
+
+@contextmanager
+def seeded(rng: np.random.Generator) -> Iterator[None]:
+    """Torch draws from one global stream. Inside, that follows `rng`; afterwards it goes on as before."""
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(int(rng.integers(2**63)))
+        yield
 
 
 @contextmanager

@@ -18,8 +18,8 @@ class Maddpg(ActorCritic):
     options_type = MaddpgOptions
     options: MaddpgOptions
 
-    def start_training(self) -> None:
-        super().start_training()  # line 1
+    def set_up(self) -> None:
+        super().set_up()  # line 1
         self.target_actor, self.target_critic = deepcopy(self.actor), deepcopy(self.critic)  # line 2
         self.replay = ReplayBuffer(self.options.buffer)  # line 3
 

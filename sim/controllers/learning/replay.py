@@ -22,7 +22,8 @@ class ReplayBuffer(nn.Module):
     def add(self, rollout: Batch) -> None:
         self.added += len(rollout)
         rows = torch.arange(self.added - len(rollout), self.added)[-self.capacity :] % self.capacity
-        for name, column in rollout.columns().items():
+        columns = rollout.columns() | {"noise": rollout.noise[:, :0]}  # no algorithm replays the noise
+        for name, column in columns.items():
             if name not in self._columns:  # memory that is reserved but not yet written costs nothing
                 self._columns[name] = column.new_empty(self.capacity, *column.shape[1:])
             self._columns[name].index_copy_(0, rows, column[-self.capacity :])

@@ -7,9 +7,7 @@ from torch import Tensor
 
 from sim.controllers.learning.actor_critic import ActorCritic
 from sim.controllers.learning.networks import Actor, Batch, Critic, Network, Observation, Perceptrons, Standardise
-from sim.controllers.swarm.options import SwarmOptions
 
-FEATURES = ("tasks", "backlogs", "speeds", "alive", "reach", "in_range")
 LEAST_TASK = 1e-9
 
 
@@ -27,9 +25,9 @@ class Observer(Network):
     def describe(self, observation: Observation) -> Tensor:
         """(b, width) Logarithms and ratios, which vary alike in a world ten times the size."""
         mean = mean_task(observation)
-        parts = [mean.log(), observation["tasks"] / mean]
+        parts = [mean.log(), observation["task"] / mean]
         if self.waits:
-            parts.append((observation["backlogs"] / observation["speeds"]).log1p())
+            parts.append(observation["wait"].log1p())
         if self.changing:
             parts += [observation["alive"], observation["reach"].log() / 2]
         return torch.cat(parts, 1)
@@ -116,9 +114,9 @@ def shares(action: Tensor) -> Tensor:
 
 def mean_task(observation: Observation) -> Tensor:
     """(b, 1) Never 0, so that a slot without tasks divides by it safely."""
-    return observation["tasks"].mean(-1, keepdim=True).clamp(min=LEAST_TASK)
+    return observation["task"].mean(-1, keepdim=True).clamp(min=LEAST_TASK)
 
 
 def relative_flows(observation: Observation, action: Tensor) -> Tensor:
     """(..., b, n, n) What each UAV hands to each, in mean tasks."""
-    return shares(action) * (observation["tasks"] / mean_task(observation))[..., None]
+    return shares(action) * (observation["task"] / mean_task(observation))[..., None]

@@ -1,11 +1,16 @@
 """The options of the swarm's learners, apart from them so that reading them does not import torch."""
 
+from itertools import pairwise
 from typing import Any, ClassVar, Literal
 
 from pydantic import model_validator
 
 from sim.controllers.learning import options
 from sim.controllers.learning.options import Capacity, Discount, Gain, Layers, Noise, Rate, Share, Slots, Updates
+from sim.scenario import Scenario
+
+MOST_UAVS = 64
+MOST_BYTES = 16 * 2**30
 
 PAPER = {
     # Table 1 and section 5.1.
@@ -29,6 +34,7 @@ PAPER = {
     "logit_penalty": 0.001,
     "max_gradient_norm": 0.5,
     "keep_best": True,
+    "held_out_slots": 4096,
     "bfloat16": True,
 }
 
@@ -45,6 +51,27 @@ class SwarmOptions(options.ActorCriticOptions):
     delay_gain: Gain = 10.0
     """For `reward`: ω_t."""
 
+    def refusal(self, scenario: Scenario, name: str) -> str | None:
+        if (uavs := scenario.uavs.count) > MOST_UAVS:
+            return f"{name} learns for up to {MOST_UAVS} UAVs, but uavs.count is {uavs}. Use fewer, or gnn."
+        for key, size in self.memory_bytes(uavs).items():
+            if size > MOST_BYTES:
+                return (
+                    f"controllers.{name}.{key} would take about {size / 2**30:.0f} GiB with {uavs} UAVs, "
+                    f"and {MOST_BYTES // 2**30} GiB is the most. Lower it."
+                )
+        return None
+
+    def memory_bytes(self, uavs: int) -> dict[str, int]:
+        """Roughly what training needs, by the option that asks for it."""
+        slots = ("slots_per_update", "engine_slots_per_update", "initial_slots", "held_out_slots")
+        layers = {"actor_layers": self.actor_layers, "critic_layers": self.critic_layers}
+        return {
+            **{key: 64 * uavs**2 * getattr(self, key) for key in slots},
+            **{key: 20 * uavs * sum(a * b for a, b in pairwise(widths)) for key, widths in layers.items()},
+            "batch": 16 * uavs * self.batch * (uavs**2 + sum(self.actor_layers + self.critic_layers)),
+        }
+
     @model_validator(mode="before")
     @classmethod
     def _apply_preset(cls, given: Any) -> Any:
@@ -58,6 +85,10 @@ class ActionCriticOptions(SwarmOptions, options.ReplayOptions):
 
     critic_reads: Literal["loads", "shares"] = "loads"
     """Of the action: the split itself, or each CPU's pieces as their sum, sum of squares and own piece."""
+
+    def memory_bytes(self, uavs: int) -> dict[str, int]:
+        played = self.initial_slots + self.updates * max(self.slots_per_update, self.engine_slots_per_update)
+        return super().memory_bytes(uavs) | {"buffer": 6 * uavs * (uavs + 6) * min(self.buffer, played)}
 
 
 class MaddpgOptions(ActionCriticOptions, options.MaddpgOptions):

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from sim.control import Controller
 from sim.diagnosis import diagnose
 from sim.plugins.catalogue import ControllerSpec, Named
 from sim.plugins.choice import choose
@@ -19,7 +18,7 @@ from sim.results.result import Result
 from sim.results.tables import write_part
 from sim.scenario import Scenario, dump
 from sim.simulation import Simulation
-from sim.training.preparation import check_trainable, prepare
+from sim.training.preparation import Prepared, check_trainable, prepare
 
 Folder = str | os.PathLike[str]
 
@@ -29,6 +28,7 @@ def record_run(
     controllers: Named | Iterable[Named] = (),
     *,
     policy: Folder | Iterable[Folder] | None = None,
+    transfer: bool = False,
     label: str | None = None,
     out: Folder | None = None,
     progress: Progress = silent,
@@ -47,10 +47,10 @@ def record_run(
     folder = folder.expanduser().absolute()  # a user's controller may change the current folder
     try:
         with disk_faults(folder, "What it holds is readable."), claim(folder):
-            ready = prepare(scenario, specs, policies, progress)
+            ready = prepare(scenario, specs, policies, progress, transfer)
             heading = {
                 "controllers": {tier: spec.name for tier, spec in specs.items()},
-                "label": (label or names) + _caveats(ready.controllers.values()),
+                "label": (label or names) + _caveats(ready),
                 "hashes": ready.hashes | _hashes(specs),
                 "notes": troubles,
                 "timing": {"training_s": ready.training_s},
@@ -59,7 +59,7 @@ def record_run(
             tiers = simulation.tiers.values()
             columns, meters = [tier.columns for tier in tiers], [tier.meter(scenario) for tier in tiers]
             with Recorder(folder, scenario, columns, meters, heading) as recorder:
-                for name, content in dump(scenario, _controllers_table(specs)).items():
+                for name, content in dump(scenario, _controllers_table(ready.specs)).items():
                     write_whole(folder / name, content)
                 if ready.curve:
                     write_part(folder / "learning", ready.curve)
@@ -74,8 +74,9 @@ def record_run(
     return recorder.result()
 
 
-def _caveats(controllers: Iterable[Controller]) -> str:
-    caveats = ", ".join(filter(None, (controller.caveat() for controller in controllers)))
+def _caveats(ready: Prepared) -> str:
+    each = [controller.caveat() for controller in ready.controllers.values()]
+    caveats = ", ".join(filter(None, [*each, "transferred" * ready.transferred]))
     return f" ({caveats})" if caveats else ""
 
 

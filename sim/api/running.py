@@ -16,6 +16,7 @@ def run(
     overrides: Overrides = (),
     seed: int | None = None,
     policy: Folder | Iterable[Folder] | None = None,
+    transfer: bool = False,
     out: Folder | None = None,
     progress: Progress = silent,
 ) -> Result:
@@ -23,5 +24,13 @@ def run(
 
     `controllers` are names, classes or objects, and take the place of the scenario's own. `overrides` are a
     dictionary, or a list of `KEY=VALUE`. A learner without a `policy` is trained first, or comes from the cache.
+    With `transfer`, a policy may come from another world of the same shapes.
     """
-    return record_run(load(scenario, overrides, seed), controllers, policy=policy, out=out, progress=progress)
+    return record_run(
+        load(scenario, overrides, seed),
+        controllers,
+        policy=policy,
+        transfer=transfer,
+        out=out,
+        progress=progress,
+    )

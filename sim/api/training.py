@@ -44,7 +44,11 @@ def train(
     from its last checkpoint.
     """
     scenario, folder = load(scenario, overrides, seed), Path(out).expanduser()
-    named = list(controller) if isinstance(controller, Iterable) and not isinstance(controller, str) else [controller]
+    named = (
+        list(controller)
+        if isinstance(controller, Iterable) and not isinstance(controller, str)
+        else [controller]
+    )
     specs = choose(scenario, named)
     learners = _named_learners(specs, named)
     for spec in learners.values():
@@ -52,7 +56,9 @@ def train(
     training = next_training(scenario, specs, learners, {})
     if len(training.learners) < len(learners):
         alone = next(iter(training.learners.values())).name
-        raise InputError(f"{alone} cannot be trained together with another learner. Train each in its own folder.")
+        raise InputError(
+            f"{alone} cannot be trained together with another learner. Train each in its own folder."
+        )
     unfinished = os.path.exists(folder / CHECKPOINT)  # noqa: PTH110, as `claim` explains a bad path
     if unfinished and not resume:
         raise InputError(f"{folder} holds an unfinished training. Go on with --resume, or name a new folder.")
@@ -69,12 +75,16 @@ def train(
 def _named_learners(specs: Mapping[str, ControllerSpec], named: list[Named]) -> dict[str, ControllerSpec]:
     """One that learns during any run is trained only if no other learner is named."""
     parts = [split_tier(part) for one in named for part in parts_of(one)]
-    asked = {(spec.tier, spec.name) for tier, part in parts for spec in find(part) if tier in (None, spec.tier)}
+    asked = {
+        (spec.tier, spec.name) for tier, part in parts for spec in find(part) if tier in (None, spec.tier)
+    }
     chosen = {tier: spec for tier, spec in specs.items() if (tier, spec.name) in asked}
     learners = {tier: spec for tier, spec in chosen.items() if issubclass(spec.load(), Learner)}
     if not learners:
         names = "+".join(spec.name for spec in chosen.values()) or "no controller"
-        raise InputError(f"{names} does not learn, so it has no policy. Train maddpg, ddpg, ppo, gnn or drcom.")
+        raise InputError(
+            f"{names} does not learn, so it has no policy. Train maddpg, ddpg, ppo, gnn or drcom."
+        )
     return {tier: spec for tier, spec in learners.items() if needs_policy(spec)} or learners
 
 
@@ -91,4 +101,6 @@ def _train_in(folder: Path, training: Training, unfinished: bool, progress: Prog
 def _check_same(folder: Path, begun: Mapping[str, Any], training: Training) -> None:
     for tier, recipe in training.recipes.items():
         if differs := difference(begun.get(tier, {}), recipe):
-            raise InputError(f"{folder} holds another training: {differs}. Resume it as it began, or name a new folder.")
+            raise InputError(
+                f"{folder} holds another training: {differs}. Resume it as it began, or name a new folder."
+            )

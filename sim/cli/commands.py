@@ -32,6 +32,9 @@ def run(
     policy: Annotated[
         list[Path] | None, typer.Option(metavar="DIR", help="A policy that `train` stored.")
     ] = None,
+    transfer: Annotated[
+        bool, typer.Option("--transfer", help="Run the policy although it was trained on another world.")
+    ] = False,
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="A new or empty folder. Default: one under runs/.")
     ] = None,
@@ -47,6 +50,7 @@ def run(
             overrides=overrides or (),
             seed=seed,
             policy=policy,
+            transfer=transfer,
             out=out,
             progress=progress,
         )
@@ -56,7 +60,7 @@ def run(
 @app.command()
 def train(
     scenario: Scenario,
-    controller: Annotated[str, typer.Option(metavar="NAME", help="maddpg, ddpg, ppo or drcom.")],
+    controller: Annotated[str, typer.Option(metavar="NAME", help="A learner, or several joined by +.")],
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where the policy and its checkpoints go.")],
     overrides: Overrides = None,
     seed: Seed = None,

@@ -66,7 +66,6 @@ class Learner(Controller, ABC):
 
     version: ClassVar[int] = 1
     """Raise it when stored weights would mean something else."""
-
     online: ClassVar[bool] = False
     """Whether it is meant to learn during the run, in any world. Any other is trained first, for one world."""
 

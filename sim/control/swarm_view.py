@@ -70,7 +70,9 @@ class SwarmView(View):
 
     def reward(self, outcome: Outcome) -> Floats:
         limit_s = self.scenario.tasks.limit_s
-        return physics.reward(np.asarray(outcome.energy_weighted_j), delay_s(outcome, limit_s), limit_s, *self._gains)
+        return physics.reward(
+            np.asarray(outcome.energy_weighted_j), delay_s(outcome, limit_s), limit_s, *self._gains
+        )
 
     def cost_and_lateness(self, outcome: Outcome) -> tuple[Floats, Floats]:
         """The logarithms of the weighted energy, and of the latency over the limit."""

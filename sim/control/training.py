@@ -46,7 +46,7 @@ class Rollout(Generic[Array]):
 
     def columns(self) -> dict[str, Array]:
         """Every array, under a name such as `action` or `observation.tasks`."""
-        columns = {}
+        columns: dict[str, Array] = {}
         for field, value in vars(self).items():
             named = value.items() if isinstance(value, dict) else [("", value)]
             columns |= {f"{field}.{name}".rstrip("."): array for name, array in named}
@@ -56,8 +56,7 @@ class Rollout(Generic[Array]):
     def of(cls, columns: Mapping[str, Array]) -> Self:
         """The reverse of `columns`."""
         fields: dict[str, Any] = {key: array for key, array in columns.items() if "." not in key}
-        observations = {field: under(field, columns) for field in ("observation", "next_observation")}
-        return cls(**fields, **observations)
+        return cls(**fields | {field: under(field, columns) for field in ("observation", "next_observation")})
 
 
 def under(prefix: str, arrays: Mapping[str, Array]) -> dict[str, Array]:

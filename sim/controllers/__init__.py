@@ -23,6 +23,7 @@ BUILTINS = (
     ),
     Builtin("swarm", "ddpg", "Ddpg", "an independent DDPG learner per UAV", f"{_LEARNING}:DdpgOptions"),
     Builtin("swarm", "ppo", "Ppo", "an independent PPO learner per UAV", f"{_LEARNING}:PpoOptions"),
+    Builtin("swarm", "gnn", "Gnn", "one policy for any swarm", f"{_LEARNING}:GnnOptions"),
     Builtin("swarm", "pso", "Pso", "particle swarm search, anew each slot"),
     Builtin("swarm", "urm", "Urm", "equal shares to every UAV in range"),
     Builtin("swarm", "lc", "Lc", "each UAV computes its own task"),

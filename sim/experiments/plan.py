@@ -23,7 +23,7 @@ from sim.scenario import Overrides, Scenario, Source, limits, load, override_pai
 from sim.scenario.build import build
 from sim.scenario.spec import Spec
 from sim.training import policies
-from sim.training.preparation import check_trainable
+from sim.training.preparation import check_trainable, needs_policy
 
 
 class PlannedRun(NamedTuple):
@@ -132,8 +132,11 @@ def _checked(
     if not stored:
         check_trainable(scenario, choices)
     for tier, choice in choices.items():
-        if choice.built_in:  # some refuse a world as they start, and a policy may not fit it
-            policies.build(choice, scenario, stored.get(tier))
+        if choice.built_in and tier in stored:
+            trained = policies.as_trained(choice, stored[tier])
+            policies.check_fit(trained.build(scenario), trained, stored[tier], transfer=False)
+        elif choice.built_in and not needs_policy(choice):  # some refuse a world as they start
+            choice.build(scenario)
     return scenario, {choice.name.lower() for choice in choices.values()}
 
 

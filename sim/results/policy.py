@@ -86,7 +86,9 @@ def learning_table(policies: Mapping[str, Policy]) -> Columns | None:
         for row in zip(*curve.values(), strict=False)
     ]
     keys = dict.fromkeys(key for row in rows for key in row)
-    return {key: np.array([np.nan if row.get(key) is None else row[key] for row in rows]) for key in keys} or None
+    return {
+        key: np.array([np.nan if row.get(key) is None else row[key] for row in rows]) for key in keys
+    } or None
 
 
 def write_policy(folder: Path, policy: Policy) -> None:

@@ -18,7 +18,9 @@ from sim.training.experience import Behaviour, Experience, rollout, stacked
 class Batches(Experience):
     """Each batch is a new episode of one step, so a training that resumes needs nothing from before."""
 
-    def __init__(self, scenario: Scenario, learners: Mapping[str, TrainedLearner], options: TrainingOptions) -> None:
+    def __init__(
+        self, scenario: Scenario, learners: Mapping[str, TrainedLearner], options: TrainingOptions
+    ) -> None:
         super().__init__(scenario, learners, options)
         ((name, self._learner),) = learners.items()
         self._tier = tiers_of(scenario)[name]
@@ -28,7 +30,12 @@ class Batches(Experience):
     def fits(scenario: Scenario, learners: Mapping[str, TrainedLearner]) -> bool:
         """Whether one learner has the world to itself, and the equations alone describe its slots."""
         (tier, *others) = tiers_of(scenario).values()
-        return bool(not others and tier.batch and tier.batch.fits(scenario) and learners[tier.name].view.independent_slots)
+        return bool(
+            not others
+            and tier.batch
+            and tier.batch.fits(scenario)
+            and learners[tier.name].view.independent_slots
+        )
 
     def collect(self, behave: Behaviour, slots: int, rng: np.random.Generator) -> dict[str, Rollout[Floats]]:
         parts, size = [], self.options.slots_per_update

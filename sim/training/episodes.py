@@ -44,7 +44,9 @@ class Episode:
         simulation, before, outside = self.simulation, self.features, {}
         for tier, (_, action) in moves.items():
             decision = self._views[tier].decision(action, self._seen[tier])
-            outside[tier] = [decision if one is self._seen[tier] else None for one in simulation.observations[tier]]
+            outside[tier] = [
+                decision if one is self._seen[tier] else None for one in simulation.observations[tier]
+            ]
         slot, records = simulation.world.slot, simulation.step(outside)
         self._observe()
         for tier, move in moves.items():
@@ -72,7 +74,11 @@ class Episodes(Experience):
     """Plays several worlds in turn, so that a learner decides for all at once and its slots differ more."""
 
     def __init__(
-        self, scenario: Scenario, learners: Mapping[str, TrainedLearner], options: TrainingOptions, partners: Partners
+        self,
+        scenario: Scenario,
+        learners: Mapping[str, TrainedLearner],
+        options: TrainingOptions,
+        partners: Partners,
     ) -> None:
         super().__init__(scenario, learners, options)
         self._partners, self._running = partners, deque[Episode]()
@@ -82,8 +88,10 @@ class Episodes(Experience):
             total = self.options.updates * self.options.engine_slots_per_update
             worlds = min(max(total // (4 * self.episode_slots), 1), self.options.engine_worlds)
             # The first episodes differ in length, so that the worlds are at different stages ever after.
-            self._running.extend(self._next_episode(rng, self.episode_slots * k // worlds) for k in range(worlds))
-        rows = defaultdict(list)
+            self._running.extend(
+                self._next_episode(rng, self.episode_slots * k // worlds) for k in range(worlds)
+            )
+        rows: dict[str, list[Features]] = defaultdict(list)
         while slots:
             turn = [self._running.popleft() for _ in range(min(slots, len(self._running)))]
             for episode, moves in zip(turn, self._moves(turn, behave), strict=True):
@@ -97,7 +105,9 @@ class Episodes(Experience):
 
     def trial(self, behave: Behaviour) -> dict[str, Values]:
         held = self.held_out
-        world = replace(self.world(HELD_OUT_EPISODE, max(held.stop, self.episode_slots)), warmup_slots=held.start)
+        world = replace(
+            self.world(HELD_OUT_EPISODE, max(held.stop, self.episode_slots)), warmup_slots=held.start
+        )
         episode, records = self._begin(world, HELD_OUT_EPISODE, held.stop), []
         while not episode.ended:
             records += episode.step(*self._moves([episode], behave))

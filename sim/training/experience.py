@@ -24,7 +24,9 @@ Behaviour = Callable[[str, Features], tuple[Floats, Floats]]
 class Experience(ABC):
     """Plays a scenario for learners, which are given by tier."""
 
-    def __init__(self, scenario: Scenario, learners: Mapping[str, TrainedLearner], options: TrainingOptions) -> None:
+    def __init__(
+        self, scenario: Scenario, learners: Mapping[str, TrainedLearner], options: TrainingOptions
+    ) -> None:
         self.scenario, self.learners, self.options = scenario, learners, options
         self.held_out = held_out(scenario, options)
         self.episode_slots = episode_slots(scenario, options)
@@ -64,7 +66,9 @@ def episode_slots(scenario: Scenario, options: TrainingOptions) -> int:
     return scenario.slots if scenario.changing else options.episode_slots
 
 
-def rollout(view: View, outcome: Any, now: Features, noise: Floats, action: Floats, then: Features) -> Rollout[Floats]:
+def rollout(
+    view: View, outcome: Any, now: Features, noise: Floats, action: Floats, then: Features
+) -> Rollout[Floats]:
     """Of one slot, or of a batch of them."""
     return Rollout(now, noise, action, view.reward(outcome), *view.cost_and_lateness(outcome), then)
 

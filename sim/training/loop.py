@@ -86,7 +86,9 @@ class Loop:
         shape = (len(next(iter(observation.values()))), *learner.view.action_shape)
         noise = step.rng.standard_normal(shape) if step else np.zeros(shape)
         with self._blame(tier):
-            action = np.asarray(learner.explore(observation, noise, step) if step else learner.act(observation), float)
+            action = np.asarray(
+                learner.explore(observation, noise, step) if step else learner.act(observation), float
+            )
         if action.shape != shape:
             raise RunError(f"{name} gave actions of the shape {action.shape}, but its view asks for {shape}.")
         if not np.isfinite(action).all():
@@ -117,7 +119,9 @@ class Loop:
 
     def _by_tier(self, arrays_of: Callable[[TrainedLearner], Columns]) -> Columns:
         parts = self._each(lambda _, learner: dict(arrays_of(learner)))
-        return {f"{tier}.{name}": np.array(array) for tier, part in parts.items() for name, array in part.items()}
+        return {
+            f"{tier}.{name}": np.array(array) for tier, part in parts.items() for name, array in part.items()
+        }
 
     def _each(self, call: Callable[[str, TrainedLearner], Any]) -> dict[str, Any]:
         answers = {}
@@ -134,4 +138,6 @@ class Loop:
 def joint_options(specs: Mapping[str, ControllerSpec]) -> TrainingOptions:
     """Learners that train together all get the most experience that any of them asks for."""
     keys = TrainingOptions.model_fields
-    return TrainingOptions(**{key: max(getattr(spec.options, key) for spec in specs.values()) for key in keys})
+    return TrainingOptions(
+        **{key: max(getattr(spec.options, key) for spec in specs.values()) for key in keys}
+    )

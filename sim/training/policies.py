@@ -40,7 +40,9 @@ def as_trained(spec: ControllerSpec, policy: Policy | None) -> ControllerSpec:
     if policy is None or not isinstance(spec.options, TrainingOptions):
         return spec
     stored = under(f"controllers.{spec.name}", policy.card.recipe)
-    return replace(spec, given_options={key: stored[key] for key in spec.options_type().model_fields if key in stored})
+    return replace(
+        spec, given_options={key: stored[key] for key in spec.options_type().model_fields if key in stored}
+    )
 
 
 def with_policy(spec: ControllerSpec, scenario: Scenario, policy: Policy | None) -> Controller:
@@ -54,7 +56,11 @@ def with_policy(spec: ControllerSpec, scenario: Scenario, policy: Policy | None)
 def load_policy(learner: Controller, spec: ControllerSpec, policy: Policy) -> None:
     assert isinstance(learner, Learner)
     try:
-        with nullcontext() if spec.built_in else users_code(f"loading {policy.folder or 'its policy'} into {spec.name}"):
+        with (
+            nullcontext()
+            if spec.built_in
+            else users_code(f"loading {policy.folder or 'its policy'} into {spec.name}")
+        ):
             learner.load(policy.weights)
     except InputError as error:
         raise InputError(f"{policy.folder}: {error}") from None
@@ -83,7 +89,9 @@ def _other_tiers(policy: Policy, scenario: Scenario) -> str | None:
     here = tiers_of(scenario)
     for tier in TIERS:
         if (f"controllers.{tier.name}" in policy.card.recipe) != (tier.name in here):
-            return f"{tier.needs} is set {'here but not there' if tier.name in here else 'there but not here'}"
+            return (
+                f"{tier.needs} is set {'here but not there' if tier.name in here else 'there but not here'}"
+            )
     return None
 
 
@@ -91,7 +99,10 @@ def _other_keys(policy: Policy, learner: Learner) -> str | None:
     """Keys that the learner observes may differ, with a warning. Format 1 does not list its world's keys."""
     if (there := policy.card.world) is None:
         return None
-    here, observed = world_keys(learner.scenario), learner.view.observed_keys if isinstance(learner, TrainedLearner) else ()
+    here, observed = (
+        world_keys(learner.scenario),
+        learner.view.observed_keys if isinstance(learner, TrainedLearner) else (),
+    )
     free = {key: name for key in {**there, **here} for name in observed if f"{key}.".startswith(f"{name}.")}
 
     def bound(keys: Mapping[str, Any]) -> dict[str, Any]:
@@ -100,5 +111,7 @@ def _other_keys(policy: Policy, learner: Learner) -> str | None:
     if differs := difference(bound(there), bound(here)):
         return differs
     for name in dict.fromkeys(name for key, name in free.items() if there.get(key) != here.get(key)):
-        warnings.warn(f"{policy.folder} was trained on other {name}, and may do worse with these.", stacklevel=1)
+        warnings.warn(
+            f"{policy.folder} was trained on other {name}, and may do worse with these.", stacklevel=1
+        )
     return None

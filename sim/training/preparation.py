@@ -44,8 +44,12 @@ def prepare(
         raise InputError("--transfer runs a stored policy in another world. Name one with --policy.")
     used, training_s = by_tier(policies, specs), 0.0
     specs = {tier: as_trained(spec, used.get(tier)) for tier, spec in specs.items()}
-    foreign = [check_fit(specs[tier].build(scenario), specs[tier], one, transfer) for tier, one in used.items()]
-    while untrained := {tier: spec for tier, spec in specs.items() if tier not in used and needs_policy(spec)}:
+    foreign = [
+        check_fit(specs[tier].build(scenario), specs[tier], one, transfer) for tier, one in used.items()
+    ]
+    while untrained := {
+        tier: spec for tier, spec in specs.items() if tier not in used and needs_policy(spec)
+    }:
         started_s = perf_counter()
         trained, fresh = cached(next_training(scenario, specs, untrained, used), progress)
         used, training_s = used | trained, training_s + fresh * (perf_counter() - started_s)
@@ -86,20 +90,28 @@ def next_training(
     partners = {tier: spec for tier, spec in specs.items() if tier not in learners}
     for tier, spec in partners.items():
         if tier not in policies and needs_policy(spec):
-            (partners[tier],) = (one for one in find(tiers_of(scenario)[tier].default_controller) if one.tier == tier)
+            (partners[tier],) = (
+                one for one in find(tiers_of(scenario)[tier].default_controller) if one.tier == tier
+            )
     return Training(scenario, learners, partners, policies)
 
 
 def check_trainable(scenario: Scenario, specs: Mapping[str, ControllerSpec]) -> None:
     """Refuse a world that one of the learners cannot be trained on."""
     for spec in filter(needs_policy, specs.values()):
-        if isinstance(spec.options, TrainingOptions) and (refusal := spec.options.refusal(scenario, spec.name)):
+        if isinstance(spec.options, TrainingOptions) and (
+            refusal := spec.options.refusal(scenario, spec.name)
+        ):
             raise InputError(f"{scenario.name}: {refusal}")
         check_warmup(scenario, spec)
 
 
 def check_warmup(scenario: Scenario, spec: ControllerSpec) -> None:
-    if (keys := trace_keys(scenario)) and scenario.warmup_slots < 2 and not getattr(spec.load(), "any_world", False):
+    if (
+        (keys := trace_keys(scenario))
+        and scenario.warmup_slots < 2
+        and not getattr(spec.load(), "any_world", False)
+    ):
         raise InputError(
             f"{scenario.name}: {keys[0]} is a trace, so {spec.name} trains on the warm-up slots alone. "
             f"It needs at least 2, and there are {scenario.warmup_slots}. Set warmup_fraction, such as 0.5."

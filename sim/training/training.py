@@ -42,10 +42,14 @@ class Training:
         for own, recipe in recipes.items():
             for tier, spec in specs.items():
                 table = f"controllers.{spec.name}" if tier == own else f"{tier} controller's options"
-                recipe |= {f"{table}.{key}": value for key, value in spec.options.model_dump(mode="json").items()}
+                recipe |= {
+                    f"{table}.{key}": value for key, value in spec.options.model_dump(mode="json").items()
+                }
         return as_stored(recipes)
 
-    def run(self, progress: Progress, resumed: Checkpoint | None, save: Callable[[Checkpoint], None]) -> dict[str, Policy]:
+    def run(
+        self, progress: Progress, resumed: Checkpoint | None, save: Callable[[Checkpoint], None]
+    ) -> dict[str, Policy]:
         """By tier, the policies. `save` is given checkpoints, and `resumed` is one of those."""
         if not self._updates():
             return self._play_once(progress)
@@ -53,7 +57,9 @@ class Training:
         if resumed:
             loop.resume(resumed.curves, resumed.state)
         loop.run(progress, lambda curves, state: save(Checkpoint(self.recipes, curves, state)))
-        return {tier: self._policy(tier, learner, loop.curves[tier]) for tier, learner in loop.learners.items()}
+        return {
+            tier: self._policy(tier, learner, loop.curves[tier]) for tier, learner in loop.learners.items()
+        }
 
     def _play_once(self, progress: Progress) -> dict[str, Policy]:
         ((tier, spec),) = self.learners.items()
@@ -73,14 +79,20 @@ class Training:
         if not self._updates():
             return {"slots in an episode": scenario.warmup_slots if trace_keys(scenario) else scenario.slots}
         options = joint_options(self.learners)
-        return {"slots in an episode": episode_slots(scenario, options), "held out": len(held_out(scenario, options))}
+        return {
+            "slots in an episode": episode_slots(scenario, options),
+            "held out": len(held_out(scenario, options)),
+        }
 
     @cached_property
     def _world(self) -> dict[str, Any]:
         return world_keys(self.scenario)
 
     def _build_partners(self) -> dict[str, Controller]:
-        return {tier: with_policy(spec, self.scenario, self.policies.get(tier)) for tier, spec in self.partners.items()}
+        return {
+            tier: with_policy(spec, self.scenario, self.policies.get(tier))
+            for tier, spec in self.partners.items()
+        }
 
     def _policy(self, tier: str, learner: Controller, curve: Curve) -> Policy:
         assert isinstance(learner, Learner)

@@ -57,11 +57,7 @@ class TorchLearner(TrainedLearner):
             return self.actor.act(tensors(observation), self.noise(step) * tensor(noise)).double().numpy()
 
     def learn(self, rollout: Rollout[Floats], step: Step) -> None:
-        batch = Rollout(
-            tensors(rollout.observation),
-            *map(tensor, (rollout.noise, rollout.action, rollout.reward, rollout.cost, rollout.lateness)),
-            tensors(rollout.next_observation),
-        )
+        batch = Rollout.of(tensors(rollout.columns()))
         with one_thread(), seeded(step.rng):
             if step.first:
                 for network in self._held(Network).values():
@@ -75,7 +71,7 @@ class TorchLearner(TrainedLearner):
         load_weights(self.actor, weights)
 
     def checkpoint(self) -> Columns:
-        state = {}
+        state: dict[str, Tensor] = {}
         for name, module in self._held(nn.Module).items():
             state |= module.state_dict(prefix=f"{name}.")
         for name, optimiser in self._held(Optimizer).items():
@@ -102,7 +98,9 @@ def load_weights(network: nn.Module, weights: Columns) -> None:
     """Refuses weights of other shapes, and any that are not finite."""
     shapes = {name: tuple(own.shape) for name, own in network.state_dict().items()}
     if shapes != {name: array.shape for name, array in weights.items()}:
-        raise InputError("its weights do not have the shapes that this world asks for. Train it on this scenario.")
+        raise InputError(
+            "its weights do not have the shapes that this world asks for. Train it on this scenario."
+        )
     if not all(np.isfinite(array).all() for array in weights.values()):
         raise InputError("it holds weights that are not finite. Train it again.")
     network.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
@@ -113,8 +111,8 @@ def tensor(array: Floats) -> Tensor:
     return torch.from_numpy(array.astype(bool if array.dtype == bool else np.float32, order="C"))
 
 
-def tensors(observation: Columns) -> Observation:
-    return {name: tensor(array) for name, array in observation.items()}
+def tensors(arrays: Columns) -> Observation:
+    return {name: tensor(array) for name, array in arrays.items()}
 
 
 def _arrays(state: Mapping[str, Tensor]) -> Columns:

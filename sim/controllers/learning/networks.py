@@ -65,7 +65,9 @@ class Perceptrons(nn.Module):
         bfloat16: bool = False,
     ) -> None:
         super().__init__()
-        matrices = [rng.uniform(-1, 1, (count, after, before)) / before**0.5 for before, after in pairwise(widths)]
+        matrices = [
+            rng.uniform(-1, 1, (count, after, before)) / before**0.5 for before, after in pairwise(widths)
+        ]
         matrices[-1] *= LAST_LAYER_SCALE
         self.matrices = nn.ParameterList(torch.tensor(matrix, dtype=torch.float32) for matrix in matrices)
         self.biases = nn.ParameterList(torch.zeros(count, width, 1) for width in widths[1:])
@@ -79,7 +81,9 @@ class Perceptrons(nn.Module):
         signal = inputs.mT.to(self.hidden_type).expand(self.count, -1, -1)
         for weights, offsets in hidden:
             signal = self.activation(torch.baddbmm(offsets.type_as(signal), weights.type_as(signal), signal))
-        return torch.baddbmm(bias, matrix, signal.float()).mT  # 8 bits would not tell a late slot from the limit
+        return torch.baddbmm(
+            bias, matrix, signal.float()
+        ).mT  # 8 bits would not tell a late slot from the limit
 
 
 class Standardise(nn.Module):

@@ -69,7 +69,7 @@ class Cost(Objective):
 
     def outputs(self, cost: Tensor, lateness: Tensor, doubt: Tensor, later: Tensor) -> Tensor:
         """The four as a critic gives them."""
-        parts = torch.broadcast_tensors(cost - self.usual_cost, lateness, doubt, later)
+        parts = torch.broadcast_tensors(cost - self.usual_cost, lateness, doubt, later)  # type: ignore[no-untyped-call]
         return self.SCALES * torch.stack(parts, -1)
 
     def target(self, batch: Batch, later: Tensor) -> Tensor:

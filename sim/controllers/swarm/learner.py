@@ -24,7 +24,10 @@ class ActorsView(SwarmView):
 
     def features(self, seen: SwarmObservation) -> Features:
         task, limit_s = seen.task_bits / self.unit_bits, seen.latency_limit_s
-        found: Features = {"task": task, "in_range": np.broadcast_to(seen.in_range, (*task.shape, task.shape[-1]))}
+        found: Features = {
+            "task": task,
+            "in_range": np.broadcast_to(seen.in_range, (*task.shape, task.shape[-1])),
+        }
         if self.scenario.queueing != "none":
             found["wait"] = seen.backlog_bits / seen.cpu_bits_per_s / limit_s
         if self.scenario.changing:

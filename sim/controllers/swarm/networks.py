@@ -6,7 +6,15 @@ import torch
 from torch import Tensor
 
 from sim.controllers.learning.actor_critic import ActorCritic
-from sim.controllers.learning.networks import Actor, Batch, Critic, Network, Observation, Perceptrons, Standardise
+from sim.controllers.learning.networks import (
+    Actor,
+    Batch,
+    Critic,
+    Network,
+    Observation,
+    Perceptrons,
+    Standardise,
+)
 
 LEAST_TASK = 1e-9
 
@@ -20,7 +28,9 @@ class Observer(Network):
         self.waits, self.changing = scenario.queueing != "none", scenario.changing
         width = 1 + scenario.uavs.count * (1 + self.waits + 2 * self.changing)
         self.standardise = Standardise(width)
-        self.perceptrons = Perceptrons(count, (width + extra, *layers), learner.rng, options.activation, options.bfloat16)
+        self.perceptrons = Perceptrons(
+            count, (width + extra, *layers), learner.rng, options.activation, options.bfloat16
+        )
 
     def describe(self, observation: Observation) -> Tensor:
         """(b, width) Logarithms and ratios, which vary alike in a world ten times the size."""
@@ -52,7 +62,9 @@ class SplitActor(Actor):
 
     def squash(self, logits: Tensor, observation: Observation) -> Tensor:
         allowed = torch.where(self.mask(observation), logits, -1e9)
-        return 2 * allowed.movedim(0, -1).softmax(1).movedim(-1, 0) - 1  # over a short last axis, torch is slow
+        return (
+            2 * allowed.movedim(0, -1).softmax(1).movedim(-1, 0) - 1
+        )  # over a short last axis, torch is slow
 
 
 class Actors(Observer, SplitActor):

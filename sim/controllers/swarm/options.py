@@ -6,7 +6,17 @@ from typing import Any, ClassVar, Literal
 from pydantic import model_validator
 
 from sim.controllers.learning import options
-from sim.controllers.learning.options import Capacity, Discount, Gain, Layers, Noise, Rate, Share, Slots, Updates
+from sim.controllers.learning.options import (
+    Capacity,
+    Discount,
+    Gain,
+    Layers,
+    Noise,
+    Rate,
+    Share,
+    Slots,
+    Updates,
+)
 from sim.scenario import Scenario
 
 MOST_UAVS = 64
@@ -152,7 +162,9 @@ class PpoOptions(SwarmOptions, options.PpoOptions):
 
 class GnnOptions(options.MaddpgOptions):
     rounds: int = 6
-    swarms: int = 512
+    training_uavs: int = 10
+    episode_slots: int = 30
+    engine_worlds: int = 16
     updates: Updates = 3000
     slots_per_update: Slots = 32
     engine_slots_per_update: Slots = 16

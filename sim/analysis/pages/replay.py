@@ -1,34 +1,26 @@
-"""The replay: a page that animates a run slot by slot."""
+"""The replay: a page that animates runs slot by slot. Its scripts are in `templates/replay`."""
 
-import json
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from itertools import pairwise
+import math
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from sim.analysis.errors import AnalysisError
+from sim.analysis.figures.style import styles_of
 from sim.analysis.pages.files import refuse_unsigned, write_page
-from sim.analysis.reading import snapshots
+from sim.analysis.pages.replay_frames import frames, values_per_slot
+from sim.analysis.reading.events import event_losses, events
 from sim.analysis.reading.groups import Group, Runs
 from sim.analysis.reading.run import Run
-from sim.analysis.reading.table import thinned
+from sim.analysis.reading.settings import gather
 
 _MOST_RUNS = 12
 _MOST_FRAMES = 1000
 _LEAST_FRAMES = 20
-_MOST_ROWS = 1_500_000  # of all runs' tables together, which keeps the page to some tens of megabytes
-
-# The columns that a frame holds, and the decimals kept of each.
-_COLUMNS = {
-    "slots": {"energy_total_j": 2, "latency_s": 4, "violated": 0, "lost_bits": 0, "rate_bps": 0},
-    "uavs": {"load_bits": 0, "backlog_bits": 0, "battery_j": 1, "alive": 0},
-    "pieces": {"source": 0, "target": 0, "bits": 0},
-    "devices": {"uav": 0, "offloaded": 2},
-}
+_MOST_VALUES = 4_000_000  # of all runs together, which keeps the page to some tens of megabytes
+_MOST_EVENTS = 500
 
 
 def replay(runs: Runs, out: str | PathLike[str], *, start: int = 0, stop: int | None = None) -> Path:
@@ -49,59 +41,48 @@ def replay(runs: Runs, out: str | PathLike[str], *, start: int = 0, stop: int | 
             f"The first {_MOST_RUNS} of {len(groups)} runs are here. Name a run's folder to replay another."
         )
     groups = groups[:_MOST_RUNS]
-    rows_per_frame = sum(_rows_per_slot(group.first) for group in groups)
-    frames = int(np.clip(_MOST_ROWS / rows_per_frame, _LEAST_FRAMES, _MOST_FRAMES))
-    films = [_film(group, thinned(group.first.recorded[start:stop], frames)) for group in groups]
-    scenarios = ", ".join(dict.fromkeys(group.first.summary.scenario for group in groups))
-    write_page(page, "replay.html", title=f"Replay of {scenarios}", films=films, notes=notes)
+    values_per_frame = sum(values_per_slot(group.first) for group in groups)
+    most_frames = int(np.clip(_MOST_VALUES / values_per_frame, _LEAST_FRAMES, _MOST_FRAMES))
+
+    styles, shown = styles_of(runs.groups), []
+    scenarios = gather(groups, lambda group: group.first.summary.scenario)
+    for alike in scenarios.values():
+        # A scenario's runs show the same slots, so that they can stand side by side.
+        step = math.ceil(max(len(group.first.recorded[start:stop]) for group in alike) / most_frames)
+        for group in alike:
+            name = group.name if len(runs.worlds) == 1 else f"{group.name} on {group.world}"
+            look = {"name": name, "colour": styles[group.variant].colour}
+            shown.append(look | _contents(group, group.first.recorded[start:stop:step]))
+    write_page(page, "replay/page.html", title=f"Replay of {', '.join(scenarios)}", runs=shown, notes=notes)
     return page
 
 
-def _rows_per_slot(run: Run) -> float:
-    return sum(len(table) for table in run.tables.values()) / len(run.recorded)
-
-
-def _film(group: Group, slots: range) -> dict[str, Any]:
-    """Under each table's name, a list with an item per frame."""
+def _contents(group: Group, slots: range) -> dict[str, Any]:
     run = group.first
     return {
-        "name": f"{group.name} on {group.world}, seed {run.summary.seed}",
-        "slot_s": run.summary.slot_s,
-        "limit_s": run.summary.latency_limit_s,
+        **run.summary.model_dump(include={"scenario", "seed", "slot_s", "warmup_slots", "latency_limit_s"}),
         "start": slots.start,
+        "stop": slots.stop,
         "step": slots.step,
-        "places": list(_changes(snapshots.positions(run, slots), _places)),
-        "links": list(
-            _changes(snapshots.edges(run, slots), lambda up: snapshots.linked_pairs(up).values.tolist())
-        ),
-        **{name: _frames(run, name, columns, slots) for name, columns in _COLUMNS.items()},
+        "metrics": {
+            name: {"title": metric.title, "unit": metric.unit.removesuffix("/slot"), "scale": metric.scale}
+            for name, metric in run.summary.definitions.items()
+            if metric.group and name in run.tables["slots"]
+        },
+        "frames": frames(run, slots),
+        **_events(run, slots),
     }
 
 
-def _changes(states: Iterable[pd.DataFrame], encode: Callable[[pd.DataFrame], object]) -> Iterator[object]:
-    """`None` stands for the same as in the frame before."""
-    before = None
-    for state in states:
-        yield None if state is before else encode(state)
-        before = state
-
-
-def _places(nodes: pd.DataFrame) -> dict[str, object]:
-    return {kind: snapshots.places(nodes, kind).round(2).values.tolist() for kind in ("uav", "device")}
-
-
-def _frames(run: Run, table: str, decimals: Mapping[str, int], slots: range) -> list[dict[str, list[object]]]:
-    """For each slot, the table's columns as lists. Its rows are in the order of the nodes."""
-    present = [name for name in decimals if name in run.tables[table]]
-    rows = run.tables[table].read(["slot", *present], slots)
-    ends = np.searchsorted(rows["slot"], [*slots, slots.stop])
-    columns = {name: _numbers(rows[name], decimals[name]) for name in present}
-    return [{name: values[first:stop] for name, values in columns.items()} for first, stop in pairwise(ends)]
-
-
-def _numbers(column: "pd.Series[Any]", decimals: int) -> list[object]:
-    """As JSON can hold them: `None` for what is not finite, and no decimals that are not needed."""
-    numbers: list[object] = json.loads(
-        column.astype(float).to_json(orient="records", double_precision=decimals)
-    )
-    return numbers
+def _events(run: Run, slots: range) -> dict[str, Any]:
+    """Those from the first slot's start to the last one's end. Of too many, those that lost the most."""
+    happened = events(run)
+    happened = happened.join(event_losses(run, happened))
+    # Rounding keeps an event at a slot's very start out of the slot before: 0.3 / 0.1 is under 3.
+    slot = (happened["time_s"] / run.summary.slot_s).round(6)
+    within = happened.assign(slot=slot)[slot.between(slots.start, slots.stop)]
+    kept = (within["at_once"] + within["later"]).nlargest(_MOST_EVENTS).index.sort_values()
+    return {
+        "events": within.loc[kept, ["time_s", "slot", "text", "at_once", "later"]].to_dict("records"),
+        "event_count": len(within),
+    }

@@ -1,8 +1,11 @@
 """Where the nodes are, which links are up, and what flows over them."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from sim.analysis.reading.run import Run
 
@@ -19,8 +22,25 @@ def places(nodes: pd.DataFrame, kind: str) -> pd.DataFrame:
     return nodes[nodes["kind"] == kind].set_index("node")[["x_m", "y_m"]].sort_index().astype(float)
 
 
+def tracks(run: Run, slots: range) -> dict[str, NDArray[np.float64]]:
+    """For each kind of node that the run has, slots × nodes × (x, y, z) in metres."""
+    table, axes = run.tables["positions"], ["x_m", "y_m", "z_m"]
+    counts = table.read(["kind", "node"], range(1))["kind"].value_counts()
+    found = {str(kind): np.full((len(slots), count, 3), np.nan) for kind, count in counts.items() if count}
+    for block in table.blocks(["slot", "kind", "node", *axes], range(slots[-1] + 1)):
+        # A move shows in the first of `slots` that is not before it, unless a later move does.
+        moves = block.assign(frame=np.ceil((block["slot"] - slots.start) / slots.step).clip(0).astype(int))
+        for kind, track in found.items():
+            own = moves[moves["kind"] == kind].drop_duplicates(["frame", "node"], keep="last")
+            track[own["frame"], own["node"]] = own[axes]
+    for track in found.values():
+        for before, now in pairwise(track):
+            np.copyto(now, before, where=np.isnan(now))
+    return found
+
+
 def edges(run: Run, slots: range) -> Iterator[pd.DataFrame]:
-    """The same for every directed link that has been in the range graph."""
+    """Like `positions`, with a row for every directed link that has been in the range graph."""
     return run.tables["edges"].states(["source", "target"], ["up"], slots)
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from sim.diagnosis import diagnose
 from sim.plugins.catalogue import ControllerSpec, Named
 from sim.plugins.choice import choose
+from sim.plugins.models import model_hashes
 from sim.progress import Progress, silent
 from sim.results.folder import claim, disk_faults, new_folder, write_whole
 from sim.results.recorder import Recorder
@@ -51,7 +52,8 @@ def record_run(
             heading = {
                 "controllers": {tier: spec.name for tier, spec in specs.items()},
                 "label": (label or names) + _caveats(ready),
-                "hashes": ready.hashes | _hashes(specs),
+                "hashes": ready.hashes | _hashes(specs) | model_hashes(scenario),
+                "models": {key: type(own).__name__ for key, own in scenario.models.items()},
                 "notes": troubles,
                 "timing": {"training_s": ready.training_s},
             }

@@ -6,7 +6,8 @@ from sim.diagnosis import diagnose
 from sim.errors import InputError
 from sim.plugins.catalogue import Named
 from sim.plugins.choice import choose
-from sim.scenario import Overrides, Source, load
+from sim.plugins.models import Models, load_with_models
+from sim.scenario import Overrides, Source
 from sim.tiers.tier import Diagnosis
 from sim.training.preparation import check_trainable
 
@@ -17,9 +18,10 @@ def check(
     *,
     overrides: Overrides = (),
     seed: int | None = None,
+    models: Models = (),
 ) -> Diagnosis:
     """Describe the first slots: the graph, the load, and whether the latency limit can be met."""
-    scenario = load(scenario, overrides, seed)
+    scenario = load_with_models(scenario, overrides, seed, models)
     specs = choose(scenario, controllers)
     found = diagnose(scenario, specs)
     found.facts = {

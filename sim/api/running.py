@@ -3,10 +3,11 @@
 from collections.abc import Iterable
 
 from sim.plugins.catalogue import Named
+from sim.plugins.models import Models, load_with_models
 from sim.progress import Progress, silent
 from sim.recording import Folder, record_run
 from sim.results.result import Result
-from sim.scenario import Overrides, Source, load
+from sim.scenario import Overrides, Source
 
 
 def run(
@@ -15,6 +16,7 @@ def run(
     *,
     overrides: Overrides = (),
     seed: int | None = None,
+    models: Models = (),
     policy: Folder | Iterable[Folder] | None = None,
     transfer: bool = False,
     out: Folder | None = None,
@@ -24,10 +26,11 @@ def run(
 
     `controllers` are names, classes or objects, and take the place of the scenario's own. `overrides` are a
     dictionary, or a list of `KEY=VALUE`. A learner without a `policy` is trained first, or comes from the cache.
-    With `transfer`, a policy may come from another world of the same shapes.
+    With `transfer`, a policy may come from another world of the same shapes. `models` are your own channel,
+    arrival or mobility models, by the key that each replaces.
     """
     return record_run(
-        load(scenario, overrides, seed),
+        load_with_models(scenario, overrides, seed, models),
         controllers,
         policy=policy,
         transfer=transfer,

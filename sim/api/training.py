@@ -10,6 +10,7 @@ from sim.control import Learner
 from sim.errors import InputError
 from sim.plugins.catalogue import ControllerSpec, Named, find
 from sim.plugins.choice import choose, parts_of, split_tier
+from sim.plugins.models import Models, load_with_models
 from sim.progress import Progress, silent
 from sim.results.folder import claim, disk_faults
 from sim.results.policy import (
@@ -22,7 +23,7 @@ from sim.results.policy import (
     write_policies,
 )
 from sim.results.tables import write_part
-from sim.scenario import Overrides, Source, load
+from sim.scenario import Overrides, Source
 from sim.training.preparation import check_warmup, needs_policy, next_training
 from sim.training.recipe import difference
 from sim.training.training import Training
@@ -34,6 +35,7 @@ def train(
     *,
     overrides: Overrides = (),
     seed: int | None = None,
+    models: Models = (),
     out: str | os.PathLike[str],
     resume: bool = False,
     progress: Progress = silent,
@@ -43,7 +45,7 @@ def train(
     Learners of several tiers are trained together. With `resume`, a training that was cut short in `out` goes on
     from its last checkpoint.
     """
-    scenario, folder = load(scenario, overrides, seed), Path(out).expanduser()
+    scenario, folder = load_with_models(scenario, overrides, seed, models), Path(out).expanduser()
     named = (
         list(controller)
         if isinstance(controller, Iterable) and not isinstance(controller, str)

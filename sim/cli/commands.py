@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from sim.cli import studies
-from sim.cli.arguments import Overrides, Resume, Scenario, Seed
+from sim.cli.arguments import Models, Overrides, Resume, Scenario, Seed
 
 app = typer.Typer(
     help="Simulate UAV-assisted edge computing, beside its exact optimum.",
@@ -29,6 +29,7 @@ def run(
     ] = None,
     overrides: Overrides = None,
     seed: Seed = None,
+    models: Models = None,
     policy: Annotated[
         list[Path] | None, typer.Option(metavar="DIR", help="A policy that `train` stored.")
     ] = None,
@@ -49,6 +50,7 @@ def run(
             controller or (),
             overrides=overrides or (),
             seed=seed,
+            models=models or (),
             policy=policy,
             transfer=transfer,
             out=out,
@@ -64,6 +66,7 @@ def train(
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where the policy and its checkpoints go.")],
     overrides: Overrides = None,
     seed: Seed = None,
+    models: Models = None,
     resume: Resume = False,
 ) -> None:
     """Train a learner, and store its policy and learning curve."""
@@ -76,6 +79,7 @@ def train(
             controller,
             overrides=overrides or (),
             seed=seed,
+            models=models or (),
             out=out,
             resume=resume,
             progress=progress,
@@ -88,12 +92,12 @@ app.command()(studies.reproduce)
 
 
 @app.command()
-def check(scenario: Scenario, overrides: Overrides = None, seed: Seed = None) -> None:
+def check(scenario: Scenario, overrides: Overrides = None, seed: Seed = None, models: Models = None) -> None:
     """Validate a scenario, and describe its graph, its load and whether its limit can be met."""
     from sim.api.checking import check
     from sim.cli import display
 
-    found = check(scenario, overrides=overrides or (), seed=seed)
+    found = check(scenario, overrides=overrides or (), seed=seed, models=models or ())
     display.print_rows(found.facts)
     for warning in found.warnings:
         print(f"Warning: {warning}", file=sys.stderr)

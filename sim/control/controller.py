@@ -2,12 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
 from sim.arrays import Columns
+from sim.constructed import Constructed
 from sim.scenario import Scenario
 
 
@@ -19,7 +20,7 @@ class Options(BaseModel):
     )
 
 
-class Controller(ABC):
+class Controller(Constructed, ABC):
     """What every tier's controllers have in common. The constructor is the subclass's own."""
 
     tier: ClassVar[str]
@@ -29,27 +30,20 @@ class Controller(ABC):
     options: Options
     rng: np.random.Generator
     """A stream of the scenario's seed that nothing else draws from."""
-    made_with: tuple[tuple[object, ...], dict[str, object]]
-    """The constructor's arguments, which tell two objects of one class apart in results."""
-
-    def __new__(cls, *arguments: object, **named: object) -> Self:
-        controller = super().__new__(cls)
-        controller.made_with = arguments, named
-        return controller
 
     def attach(self, scenario: Scenario, options: Options) -> None:
         """Make ready for a run of `scenario`. The simulator calls this."""
         self.scenario, self.options, self.rng = scenario, options, scenario.rng(f"{self.tier} controller")
         self.start()
 
-    def start(self) -> None:  # noqa: B027
+    def start(self) -> None:
         """Set up any state. Called before each run, once `scenario`, `options` and `rng` are there."""
 
     @abstractmethod
     def decide(self, seen: Any) -> Any:
         """The decision for one observation."""
 
-    def review(self, outcome: Any) -> None:  # noqa: B027
+    def review(self, outcome: Any) -> None:
         """Learn what became of an earlier slot. With queues, outcomes come late and out of order."""
 
     def notes(self) -> Mapping[str, float]:

@@ -14,7 +14,8 @@ from sim.scenario import Scenario
 
 def slots_are_independent(scenario: Scenario) -> bool:
     """Whether nothing waits and nothing but the tasks differs from one slot to the next."""
-    return scenario.queueing == "none" and scenario.devices is None and not scenario.changing
+    steady = not (scenario.changing or (scenario.links and scenario.links.varies))
+    return scenario.queueing == "none" and scenario.devices is None and steady
 
 
 def proportional_split(action: Floats, seen: SwarmObservation) -> Floats:

@@ -9,13 +9,13 @@ from sim.arrays import Floats, Ints, sealed
 from sim.control.cell import CellDecision, CellObservation
 from sim.engine.clock import Alarm, Process
 from sim.engine.graph import nearest_uav
-from sim.engine.motion import PathMotion, WalkMotion
 from sim.engine.time_division import Phase, TimeDivision
 from sim.engine.timetable import EventSource, outages, weight_changes
 from sim.engine.world import Processes, Subject, Uploads, World
 from sim.physics import cell as physics
-from sim.physics import radio
-from sim.scenario import Event, Paths
+from sim.physics.channel import Geometry
+from sim.physics.mobility import Motion
+from sim.scenario import Event
 
 
 class CellRecord(NamedTuple):
@@ -40,13 +40,8 @@ class CellProcesses(Processes):
         assert self.scenario.devices
         self._devices = devices = self.scenario.devices
         self._rng, self._weight = world.rng("fading"), devices.weight
-        self._motion: PathMotion | WalkMotion | None = None
-        if motion := devices.motion:
-            self._motion = (
-                PathMotion(motion)
-                if isinstance(motion, Paths)
-                else WalkMotion(motion, devices.position_m, world.rng("motion"))
-            )
+        self._model, motion = devices.channel.model.for_world(), devices.motion
+        self._motion = Motion(motion, devices.position_m, world.rng("motion")) if motion else None
         self._uav = np.full(devices.count, -1)
         """The UAV whose cell each device is in."""
         self._cut: dict[int, str] = {}
@@ -80,13 +75,7 @@ class CellProcesses(Processes):
         world.place("device", position_m)
         if world.changed & {"uav", "device"}:
             self._form_cells(position_m)
-        if channel.gain_trace is not None:
-            gain = channel.gain_trace[world.slot % len(channel.gain_trace)]
-        elif channel.rician_k is not None:
-            gain = self._mean_gain * radio.fading(self._rng, devices.count, channel.rician_k)
-        else:
-            gain = self._mean_gain
-        self._gain = gain = gain * self._covered
+        self._gain = gain = self._model.gain(self._geometry, world.slot, self._rng) * self._covered
         self._harvest_w = physics.harvest_w(devices.harvest_efficiency, self._wpt_power_w, gain)
         local_bps = physics.cpu_rate_bps(self._harvest_w, devices.capacitance, devices.cycles_per_bit)
         snr = self._harvest_w * gain / channel.noise_w
@@ -206,7 +195,7 @@ class CellProcesses(Processes):
 
     def _form_cells(self, position_m: Floats) -> None:
         """Each device that is on joins the nearest live UAV in range."""
-        world, fleet, channel = self.world, self.world.fleet, self._devices.channel
+        world, fleet = self.world, self.world.fleet
         uav = nearest_uav(position_m, fleet.position_m, fleet.alive, self._devices.range_m)
         off = [subject.node for subject in world.down("device")]
         uav[off] = -1
@@ -217,9 +206,8 @@ class CellProcesses(Processes):
         self._uav, self._covered = uav, uav >= 0
         outside = np.count_nonzero(uav < 0)
         self._uncovered, self._wpt_power_w = outside - len(off), self.scenario.uavs.wpt_power_w[uav]
-        distance_m = np.linalg.norm(position_m - fleet.position_m[uav], axis=1)
-        self._mean_gain = channel.antenna_gain * radio.path_gain(
-            distance_m, channel.carrier_hz, channel.path_loss_exponent
+        self._geometry = Geometry(
+            position_m, fleet.position_m[uav], np.arange(len(uav)), uav % len(fleet.alive)
         )
         self._by_cell = sealed(np.argsort(uav, kind="stable")[outside:])
         ends = np.bincount(uav[self._covered]).cumsum().tolist()

@@ -10,8 +10,8 @@ import numpy as np
 from sim.arrays import Bools, Floats, sealed
 from sim.engine.battery import Battery
 from sim.engine.clock import Clock
-from sim.engine.motion import PathMotion
 from sim.physics.flight import flight_power_w
+from sim.physics.mobility import Motion
 from sim.scenario import Scenario
 
 
@@ -27,11 +27,13 @@ class FleetRecord(NamedTuple):
 class Fleet:
     """A UAV that is down holds its position and draws no power. On its return it is back on its route."""
 
-    def __init__(self, clock: Clock, scenario: Scenario, on_empty: Callable[[int], None]) -> None:
-        uavs = scenario.uavs
+    def __init__(
+        self, clock: Clock, scenario: Scenario, episode: int, on_empty: Callable[[int], None]
+    ) -> None:
+        uavs, rng = scenario.uavs, scenario.rng("motion of uavs", episode)
         self._clock, self._rotor, self._slot_s = clock, uavs.rotor, scenario.slot_s
-        self._motion = PathMotion(uavs.motion) if uavs.motion else None
-        self.position_m = sealed(self._motion.position_m(0.0)) if self._motion else uavs.position_m
+        self._motion = Motion(uavs.motion, uavs.position_m, rng) if uavs.motion else None
+        self.position_m = self._motion.position_m(0.0) if self._motion else uavs.position_m
         self.alive = sealed(np.ones(uavs.count, bool))
         self.down: dict[int, str] = {}
         """Why each UAV that is down went down."""

@@ -15,6 +15,7 @@ from sim.engine.piece import Hop, Route
 from sim.engine.server import FifoServer, InfiniteServer, Server, SharedServer
 from sim.errors import InputError
 from sim.physics import radio
+from sim.physics.channel import Geometry
 from sim.physics.swarm import Swarm
 from sim.scenario import Scenario, limits
 
@@ -24,6 +25,8 @@ DISCIPLINES: dict[str, tuple[type[Server], type[Server]]] = {
     "shared": (FifoServer, SharedServer),
 }
 """Of a link and of a CPU."""
+LEAST_GAIN = 1e-30
+"""A link with less is blocked."""
 
 
 class Network:
@@ -32,8 +35,16 @@ class Network:
     swarm: Swarm
     """The CPUs and links as arrays, where the scenario has links. Each change to the links makes a new one."""
 
-    def __init__(self, clock: Clock, scenario: Scenario, fleet: Fleet, graph: "nx.DiGraph[Hashable]") -> None:
+    def __init__(
+        self,
+        clock: Clock,
+        scenario: Scenario,
+        fleet: Fleet,
+        graph: "nx.DiGraph[Hashable]",
+        rng: np.random.Generator,
+    ) -> None:
         self._clock, self._scenario, self._fleet, self._graph = clock, scenario, fleet, graph
+        self._channel, self._rng = scenario.links.channel.for_world() if scenario.links else None, rng
         self._link_type, cpu_type = DISCIPLINES[scenario.queueing]
         uavs = scenario.uavs
         self.cpus = [
@@ -65,10 +76,10 @@ class Network:
         s_per_bit = self.swarm.link_s_per_bit.item(source, target)
         return Hop(links[target], s_per_bit, self.swarm.link_j_per_bit.item(source, target) / s_per_bit)
 
-    def rewire(self, failed: Collection[tuple[int, int]]) -> list[LinkChange]:
+    def rewire(self, slot: int, failed: Collection[tuple[int, int]]) -> list[LinkChange]:
         """Follow the UAVs. On a link that leaves the range graph, only the piece under way goes on."""
         scenario, fleet = self._scenario, self._fleet
-        if not scenario.links:
+        if not scenario.links or not self._channel:
             return []
         linked = linked_pairs(fleet.position_m, scenario.links.range_m, fleet.alive, failed)
         if (count := np.count_nonzero(linked)) > limits.LINKS:
@@ -76,6 +87,10 @@ class Network:
                 f"{scenario.name}: links.range_m gives {count:,} directed links, but the limit is "
                 f"{limits.LINKS:,}. Shorten the range, or spread the UAVs."
             )
+        senders, receivers = entries(linked)
+        geometry = Geometry(fleet.position_m[senders], fleet.position_m[receivers], senders, receivers)
+        gain = self._channel.gain(geometry, slot, self._rng)
+        linked[senders, receivers] = heard = gain >= LEAST_GAIN
         left = LinkChange(*entries(self._linked & ~linked), up=False)
         joined = LinkChange(*entries(linked & ~self._linked), up=True)
         self._linked = linked
@@ -91,8 +106,8 @@ class Network:
                 edge.clear()
 
         s_per_bit, j_per_bit = np.zeros((2, *linked.shape))
-        pairs = entries(linked)
-        rate_bps, power_w = self._rates_and_powers(*pairs)
+        pairs = senders[heard], receivers[heard]
+        rate_bps, power_w = self._rates_and_powers(gain[heard], pairs[1])
         s_per_bit[pairs], j_per_bit[pairs] = 1 / rate_bps, power_w / rate_bps
         uavs, in_range = scenario.uavs, sealed(linked | np.eye(len(linked), dtype=bool))
         self.swarm = Swarm(
@@ -121,15 +136,9 @@ class Network:
                     at_cpus[target] += link.bits
         return np.array(at_cpus), on_links
 
-    def _rates_and_powers(self, source: Ints, target: Ints) -> tuple[Floats, Floats]:
-        links, position_m = self._scenario.links, self._fleet.position_m
+    def _rates_and_powers(self, gain: Floats, target: Ints) -> tuple[Floats, Floats]:
+        links = self._scenario.links
         assert links
-        distance_m = np.linalg.norm(position_m[source] - position_m[target], axis=1)
-        gain = (
-            radio.path_gain(distance_m, links.carrier_hz[target])
-            if links.gain is None
-            else links.gain[target]
-        )
         channel = gain, links.bandwidth_hz[target], links.noise_w_per_hz[target]
         if links.rate_bps is not None:
             return links.rate_bps[target], radio.link_power_w(links.rate_bps[target], *channel)

@@ -39,6 +39,7 @@ class SwarmProcesses(Processes):
         count = self.scenario.uavs.count
         self._rng, self._settle = world.rng("tasks"), world.ledger.settle
         self._no_backlog, self._no_link_backlog = sealed(np.zeros(count)), sealed(np.zeros((count, count)))
+        self._arrivals = self.scenario.tasks.arrivals.for_world()
         self._swarm: Swarm | None = None
 
     def observe(self) -> list[SwarmObservation]:
@@ -47,7 +48,8 @@ class SwarmProcesses(Processes):
         if self._swarm is not world.network.swarm:
             self._swarm = swarm = world.network.swarm
             self._reach = Reach(*entries(swarm.in_range), route_bits_per_s(swarm).sum(axis=1))
-        (drawn,) = scenario.tasks.draw(self._rng, np.array([world.slot % scenario.slots]))
+        slots = np.array([world.slot % scenario.slots])
+        (drawn,) = self._arrivals.task_bits(slots, scenario.uavs.count, self._rng)
         self._doomed = [(uav, drawn[uav], cause) for uav, cause in fleet.down.items() if drawn[uav]]
         self._task_bits, self._uploads = drawn, world.uploads
         split_bits = drawn * fleet.alive if fleet.down else drawn

@@ -24,11 +24,13 @@ class SwarmBatch(Batch):
             scenario.rng("tasks", episode),
             physics.route_bits_per_s(first).sum(-1),
         )
+        self._arrivals = scenario.tasks.arrivals.for_world()
         self._shared = vars(first) | {"backlog_bits": np.zeros((*self.slot.shape, scenario.uavs.count))}
         self.seen = self._observe()
 
     def _observe(self) -> SwarmObservation:
-        task_bits = self.scenario.tasks.draw(self._rng, self.slot.reshape(-1)).reshape(*self.slot.shape, -1)
+        drawn = self._arrivals.task_bits(self.slot.reshape(-1), self.scenario.uavs.count, self._rng)
+        task_bits = drawn.reshape(*self.slot.shape, -1)
         fields: dict[str, Any] = self._shared | {"slot": self.slot, "task_bits": task_bits}
         return SwarmObservation(**fields)
 

@@ -91,8 +91,8 @@ class World:
     ) -> None:
         self.scenario, self.episode, self.slot = scenario, episode, 0
         self.clock, self.ledger, self.graph = Clock(), Ledger(), range_graph(scenario.uavs.count)
-        self.fleet = Fleet(self.clock, scenario, self._battery_empties)
-        self.network = Network(self.clock, scenario, self.fleet, self.graph)
+        self.fleet = Fleet(self.clock, scenario, episode, self._battery_empties)
+        self.network = Network(self.clock, scenario, self.fleet, self.graph, self.rng("links"))
         self.record = SlotRecord(0, scenario.uavs.count)
         """Of the slot that is shown."""
         self.observations: dict[str, list[Any]] = {}
@@ -166,8 +166,10 @@ class World:
     def _observe(self) -> None:
         self.fleet.move()
         self.place("uav", self.fleet.position_m)
-        if self.changed & {"uav", "link"}:
-            self.record.link_changes = self.network.rewire([link[1:] for link in self.down("link")])
+        if self.changed & {"uav", "link"} or (self.scenario.links and self.scenario.links.varies):
+            self.record.link_changes = self.network.rewire(
+                self.slot, [link[1:] for link in self.down("link")]
+            )
         self.observations = {name: tier.observe() for name, tier in self.tiers.items()}
         self.changed.clear()
 

@@ -17,7 +17,8 @@ from sim.envs.worlds import ByTier, EngineWorld, EquationWorld
 from sim.errors import InputError
 from sim.plugins.catalogue import Named
 from sim.plugins.choice import choose
-from sim.scenario import Overrides, Source, load
+from sim.plugins.models import Models, load_with_models
+from sim.scenario import Overrides, Source
 from sim.tiers import tiers_of
 from sim.training.experience import trace_keys
 from sim.training.preparation import prepare
@@ -43,10 +44,11 @@ class TierEnv(gymnasium.Env[Vector, Vector]):
         tiers: str | Iterable[str],
         others: Named | Iterable[Named] = (),
         reward: Callable[[Any], Any] | None = None,
+        models: Models = (),
         render_mode: str | None = None,
         view_options: Mapping[str, Any] | None = None,
     ) -> None:
-        self.scenario = scenario = load(scenario, overrides)
+        self.scenario = scenario = load_with_models(scenario, overrides, models=models)
         if render_mode not in (None, *rendering.MODES):
             raise InputError(f"render_mode is {render_mode!r}, but should be {' or '.join(rendering.MODES)}.")
         self.render_mode, self.reward = render_mode, reward

@@ -27,7 +27,9 @@ def vector_env(make: Callable[..., TierEnv], num_envs: int, **arguments: Any) ->
         raise InputError(f"num_envs is {num_envs:,}, but should be from 1 to {most:,} for this scenario.")
     if env.batch_type:
         return BatchEnv(env, num_envs)
-    makers = [partial(make, **arguments | {"scenario": env.scenario, "overrides": ()})] * num_envs
+    makers = [
+        partial(make, **arguments | {"scenario": env.scenario, "overrides": (), "models": ()})
+    ] * num_envs
     return SyncVectorEnv(makers, autoreset_mode=AutoresetMode.SAME_STEP)
 
 

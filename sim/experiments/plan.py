@@ -38,7 +38,7 @@ class PlannedRun(NamedTuple):
     scenario_digest: str
 
     def job(self) -> Job:
-        scenario = build(self.spec, *self.origin)
+        scenario = build(self.spec, *self.origin, {})
         if _digest(scenario) != self.scenario_digest:
             raise InputError("a trace or a track has changed since the comparison began.")
         label = self.contender.name if self.contender.policy else None
@@ -149,7 +149,7 @@ def _planned(number: int, contender: Contender, values: Setting, scenario: Scena
     words = "-".join([contender.name, *(f"{key.rpartition('.')[2]}_{one}" for key, one in values.items())])
     name = f"{number:04d}-{re.sub(r'[^A-Za-z0-9.+-]+', '_', words):.60}-seed{seed}"
     spec, origin = scenario.spec.model_copy(update={"seed": seed}), (scenario.name, scenario.folder)
-    return PlannedRun(name, contender, values, spec, origin, _digest(build(spec, *origin)))
+    return PlannedRun(name, contender, values, spec, origin, _digest(build(spec, *origin, {})))
 
 
 def _digest(scenario: Scenario) -> str:

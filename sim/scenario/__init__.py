@@ -4,7 +4,6 @@ from sim.scenario.cell import Channel, Devices
 from sim.scenario.events import Event, EventKind
 from sim.scenario.files import Source, dump, load, shipped
 from sim.scenario.model import Scenario
-from sim.scenario.motion import Paths, Walk
 from sim.scenario.overrides import Overrides, override_pairs
 from sim.scenario.swarm import Links, Tasks
 from sim.scenario.uavs import Uavs
@@ -16,12 +15,10 @@ __all__ = [
     "EventKind",
     "Links",
     "Overrides",
-    "Paths",
     "Scenario",
     "Source",
     "Tasks",
     "Uavs",
-    "Walk",
     "dump",
     "load",
     "override_pairs",

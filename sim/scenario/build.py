@@ -1,8 +1,11 @@
 """From a validated file to a `Scenario`. Units end here."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
+from sim.errors import InputError, suggestion
+from sim.physics.model import Model
 from sim.scenario.cell import build_devices
 from sim.scenario.events import build_events, checked_random_events
 from sim.scenario.model import Scenario
@@ -12,13 +15,14 @@ from sim.scenario.swarm import build_links, build_tasks
 from sim.scenario.uavs import build_uavs
 
 
-def build(spec: Spec, name: str, folder: Path) -> Scenario:
+def build(spec: Spec, name: str, folder: Path, models: Mapping[str, Model]) -> Scenario:
+    """`models` are the user's own, by key."""
     assert spec.uavs.count and spec.slot_s
     tables = {key for key, value in spec if value is not None}
-    uav_nodes = Nodes("UAV", spec.uavs.count, spec.seed, spec.slots, spec.slot_s, spec.area_m, folder)
+    uav_nodes = Nodes("UAV", spec.uavs.count, spec.seed, spec.slots, spec.slot_s, spec.area_m, folder, models)
     device_nodes = replace(uav_nodes, noun="device", count=(spec.devices and spec.devices.count) or 0)
     uavs = build_uavs(spec.uavs, uav_nodes)
-    return Scenario(
+    scenario = Scenario(
         name=name,
         folder=folder,
         spec=spec,
@@ -34,6 +38,10 @@ def build(spec: Spec, name: str, folder: Path) -> Scenario:
         devices=build_devices(spec.devices, spec.channel, device_nodes, uavs) if spec.devices else None,
         events=build_events(spec.events, tables, uav_nodes, device_nodes),
         random_events=checked_random_events(spec.random_events, tables, spec.slot_s),
-        traces=uav_nodes.traces,  # all kinds of node share these two dictionaries
+        traces=uav_nodes.traces,  # all kinds of node share these dictionaries
         arrays=uav_nodes.arrays,
+        models=dict(models),
     )
+    for key in scenario.model_names.keys() - uav_nodes.model_keys:
+        raise InputError(f"there is no model {key} to replace here. {suggestion(key, uav_nodes.model_keys)}")
+    return scenario

@@ -9,8 +9,10 @@ from pydantic import Field
 
 from sim.arrays import Floats, sealed
 from sim.errors import InputError
+from sim.physics.channel import ChannelModel, FadingPathLoss, GainTrace
+from sim.physics.mobility import MobilityModel, Walk
 from sim.scenario import limits
-from sim.scenario.motion import Paths, TrackKeys, Walk, track_rows, tracked_paths
+from sim.scenario.motion import TrackKeys, track_rows, tracked_paths
 from sim.scenario.nodes import Nodes, stream
 from sim.scenario.uavs import Uavs, default_altitude
 from sim.scenario.values import (
@@ -94,14 +96,13 @@ class ChannelKeys(Keys):
 
 @dataclass(frozen=True, eq=False)
 class Channel:
-    antenna_gain: float
-    carrier_hz: float
-    path_loss_exponent: float
-    rician_k: float | None
-    """0 for Rayleigh fading, and None for none."""
-    gain_trace: Floats | None
+    model: ChannelModel
     noise_w: float
     bps_per_nat: float
+
+    @property
+    def gain_trace(self) -> Floats | None:
+        return self.model.gains if isinstance(self.model, GainTrace) else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,7 +114,7 @@ class Devices:
     harvest_efficiency: Floats
     cycles_per_bit: Floats
     capacitance: Floats
-    motion: Paths | Walk | None
+    motion: MobilityModel | None
     channel: Channel
 
 
@@ -143,6 +144,7 @@ def build_devices(keys: DeviceKeys, channel: ChannelKeys | None, nodes: Nodes, u
     assert channel
     track = track_rows(keys.motion, nodes)
     position_m = nodes.place(keys.positions_m or _positions_m(keys, nodes, uavs.position_m, track))
+    motion = tracked_paths(track, position_m) if len(track) else _walk(keys.motion, nodes, position_m)
     return Devices(
         count=nodes.count,
         position_m=position_m,
@@ -151,7 +153,7 @@ def build_devices(keys: DeviceKeys, channel: ChannelKeys | None, nodes: Nodes, u
         harvest_efficiency=nodes.values(keys, "devices.harvest_efficiency"),
         cycles_per_bit=nodes.values(keys, "devices.cycles_per_bit"),
         capacitance=nodes.values(keys, "devices.capacitance"),
-        motion=tracked_paths(track, position_m) if len(track) else _walk(keys.motion, nodes, position_m),
+        motion=nodes.model("devices.motion", MobilityModel, motion),
         channel=_channel(channel, nodes),
     )
 
@@ -194,12 +196,10 @@ def _channel(keys: ChannelKeys, nodes: Nodes) -> Channel:
             f"channel.gain has the value {gains[outside][0]:g}, but a gain is a power ratio from 0 to 1. "
             "Convert gains in dB with 10^(dB/10), and losses in dB with 10^(-dB/10)."
         )
+    rician_k = {"rayleigh": 0.0, "rician": keys.rician_k, "none": None}[keys.fading]
+    path_loss = FadingPathLoss(keys.antenna_gain, keys.carrier_ghz * GIGA, keys.path_loss_exponent, rician_k)
     return Channel(
-        antenna_gain=keys.antenna_gain,
-        carrier_hz=keys.carrier_ghz * GIGA,
-        path_loss_exponent=keys.path_loss_exponent,
-        rician_k={"rayleigh": 0.0, "rician": keys.rician_k, "none": None}[keys.fading],
-        gain_trace=gains,
+        model=nodes.model("devices.channel", ChannelModel, path_loss if gains is None else GainTrace(gains)),
         noise_w=keys.noise_w,
         bps_per_nat=keys.bandwidth_mhz * MEGA / keys.overhead / math.log(2),
     )

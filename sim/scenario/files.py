@@ -11,6 +11,7 @@ import numpy as np
 import tomli_w
 
 from sim.errors import InputError, suggestion
+from sim.physics.model import Model
 from sim.scenario import limits
 from sim.scenario.build import build
 from sim.scenario.model import Scenario
@@ -29,11 +30,18 @@ def shipped() -> dict[str, Path]:
     return {path.stem: path for path in sorted(SHIPPED.glob("*.toml"))}
 
 
-def load(source: Source, overrides: Overrides = (), seed: int | None = None) -> Scenario:
-    """Read a scenario, apply the overrides in order, and validate the result."""
+def load(
+    source: Source,
+    overrides: Overrides = (),
+    seed: int | None = None,
+    models: Mapping[str, Model] | None = None,
+) -> Scenario:
+    """Read a scenario, apply the overrides in order, and validate the result. `models` are the user's own."""
+    models = dict(models or {})
     if isinstance(source, Scenario):
-        if not overrides and seed is None:
+        if not overrides and seed is None and not models:
             return source
+        models = {**source.models, **models}
         label, name, folder = source.name, source.name, source.folder
     elif isinstance(source, Mapping):
         label, name, folder = "scenario", "scenario", Path()
@@ -49,7 +57,7 @@ def load(source: Source, overrides: Overrides = (), seed: int | None = None) -> 
             apply(data, key, value, folder)
         if seed is not None:
             data["seed"] = plain(seed)
-        return build(complete(data), name, folder.absolute())
+        return build(complete(data), name, folder.absolute(), models)
     except InputError as error:
         raise InputError(f"{label}: {error}") from None
 

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from sim.arrays import Floats
+from sim.physics.model import Model
 from sim.scenario.cell import Devices
 from sim.scenario.events import Event, RandomEventKeys
 from sim.scenario.nodes import stream
@@ -33,6 +34,8 @@ class Scenario:
     """The tables read from other files, by the key that names them and in its units."""
     arrays: Mapping[str, Floats]
     """The values of `settings` that are spelled out, by key."""
+    models: Mapping[str, Model]
+    """The user's own, by the key that each replaces."""
     seed: int
     slots: int
     slot_s: float
@@ -50,6 +53,13 @@ class Scenario:
     def settings(self) -> Any:
         """The file's keys as read-only attributes, in its units, with per-node values as arrays."""
         return _spelled_out(self.spec, "", self.arrays)
+
+    @property
+    def model_names(self) -> dict[str, str]:
+        """The `[models]` table, by keys such as `tasks.arrivals`."""
+        return {
+            f"{table}.{key}": name for table, keys in self.spec.models.items() for key, name in keys.items()
+        }
 
     @property
     def changing(self) -> bool:

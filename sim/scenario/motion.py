@@ -1,13 +1,13 @@
 """How nodes move: along timed paths, which a track may give, or on a random walk."""
 
-from dataclasses import dataclass
 from typing import Annotated
 
 import numpy as np
 from pydantic import Field
 
-from sim.arrays import Floats, Ints, sealed
+from sim.arrays import Floats, sealed
 from sim.errors import InputError
+from sim.physics.mobility import Paths
 from sim.scenario.nodes import Nodes
 from sim.scenario.readers.track import read_track
 from sim.scenario.values import (
@@ -22,32 +22,6 @@ class TrackKeys(Keys):
     """The track's time at which the run starts. Default: 0."""
     in_metres: bool = False
     """Says that the track's x and y are metres, even if they look like degrees."""
-
-
-@dataclass(frozen=True, eq=False)
-class Paths:
-    """Timed points, sorted by node and time, between which nodes move in straight lines. Every node has one."""
-
-    node: Ints
-    time_s: Floats
-    point_m: Floats
-    loop: bool
-
-    @classmethod
-    def from_rows(cls, rows: Floats, loop: bool) -> "Paths":
-        """From rows of time, node, x, y and z."""
-        return cls(sealed(rows[:, 1].astype(np.int64)), sealed(rows[:, 0]), sealed(rows[:, 2:]), loop)
-
-
-@dataclass(frozen=True, eq=False)
-class Walk:
-    """Random-waypoint motion, inside a box or within a radius of each node's start."""
-
-    speed_m_per_s: Floats
-    pause_s: float
-    area_m: Floats
-    """[[x low, x high], [y low, y high]]"""
-    radius_m: float | None
 
 
 def track_rows(motion: TrackKeys | None, nodes: Nodes) -> Floats:
@@ -88,4 +62,4 @@ def tracked_paths(track: Floats, start_m: Floats) -> Paths:
     """The paths of a track's rows. A node that it leaves out stays at its start."""
     still = np.setdiff1d(np.arange(len(start_m)), track[:, 1])
     rows = np.vstack([track, np.column_stack([0 * still, still, start_m[still]])])
-    return Paths.from_rows(rows[np.argsort(rows[:, 1], kind="stable")], loop=False)
+    return Paths(rows[np.argsort(rows[:, 1], kind="stable")], loop=False)

@@ -1,14 +1,17 @@
 """Turns single keys of a validated file into arrays, with the checks that need more than the key itself."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import get_args
+from typing import Any, get_args
 from zlib import crc32
 
 import numpy as np
 
 from sim.arrays import Floats, sealed
 from sim.errors import InputError
+from sim.physics.model import Model
+from sim.scenario.own_models import checked
 from sim.scenario.readers.trace import read_trace
 from sim.scenario.values import (
     Keys,
@@ -42,6 +45,9 @@ class Nodes:
     slot_s: float
     area_m: list[list[float]] | None
     folder: Path
+    own_models: Mapping[str, Model] = field(default_factory=dict)
+    model_keys: list[str] = field(default_factory=list)
+    """The keys so far for which a model could be given."""
     traces: dict[str, Floats] = field(default_factory=dict)
     """Every trace and track read so far, by its key."""
     arrays: dict[str, Floats] = field(default_factory=dict)
@@ -75,6 +81,11 @@ class Nodes:
         check_range(key, values, within)
         self.arrays[key] = sealed(values)
         return sealed(values * unit)
+
+    def model(self, key: str, kind: type, built_in: Model | None) -> Any:
+        """The user's own model of this kind for `key`, or else the one that the file describes."""
+        self.model_keys.append(key)
+        return checked(key, kind, self.own_models[key]) if key in self.own_models else built_in
 
     def place(self, points_m: Floats | list[list[float]]) -> Floats:
         """(count, 3) These points, noted as the nodes' positions."""

@@ -50,6 +50,8 @@ class Spec(Keys):
     channel: ChannelKeys | None = None
     events: list[EventKeys] = Field(default_factory=list)
     random_events: RandomEventKeys | None = None
+    models: dict[str, dict[str, str]] = Field(default_factory=dict)
+    """Installed models by name, in place of built-in ones: `tasks.arrivals = "NAME"`."""
     controllers: dict[str, Any] = Field(default_factory=dict)
     """Under a tier's name, its controller. Under a controller's name, a table of its options."""
 

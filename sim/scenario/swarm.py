@@ -7,6 +7,8 @@ import numpy as np
 
 from sim.arrays import Floats, Ints, sealed
 from sim.errors import InputError
+from sim.physics.arrivals import ArrivalModel, TraceArrivals, UniformArrivals
+from sim.physics.channel import ChannelModel, FixedGain, FreeSpace
 from sim.scenario.nodes import Nodes, check_range
 from sim.scenario.values import (
     GIGA,
@@ -53,8 +55,9 @@ class Links:
     """Per-node values are the receiver's. One of `rate_bps` and `power_w` is set."""
 
     range_m: float
-    carrier_hz: Floats
-    gain: Floats | None
+    channel: ChannelModel
+    varies: bool
+    """Whether gains may change although no UAV has moved."""
     rate_bps: Floats | None
     power_w: Floats | None
     bandwidth_hz: Floats
@@ -65,15 +68,15 @@ class Links:
 class Tasks:
     count: int
     limit_s: float
-    low_bits: float
-    high_bits: float
-    trace_bits: Floats | None
+    arrivals: ArrivalModel
+
+    @property
+    def trace_bits(self) -> Floats | None:
+        return self.arrivals.bits if isinstance(self.arrivals, TraceArrivals) else None
 
     def draw(self, rng: np.random.Generator, slots: Ints) -> Floats:
-        """(slots, UAVs) The new tasks of these slots."""
-        if self.trace_bits is not None:
-            return self.trace_bits[slots]
-        return rng.uniform(self.low_bits, self.high_bits, (len(slots), self.count))
+        """(slots, UAVs) The tasks of these slots, in a world of their own."""
+        return self.arrivals.for_world().task_bits(slots, self.count, rng)
 
 
 def _fill_defaults(data: dict[str, Any]) -> None:
@@ -94,10 +97,13 @@ def build_links(links: LinkKeys, uavs: Nodes) -> Links:
     rate = None if links.rate_mbps is None else uavs.values(links, "links.rate_mbps", MEGA)
     if rate is not None and (rate > 100 * bandwidth).any():
         raise InputError("links.rate_mbps is over 100 times links.bandwidth_mhz, which no power sustains.")
+    channel: ChannelModel = FreeSpace(uavs.values(links, "links.carrier_ghz", GIGA))
+    if links.gain_db is not None:
+        channel = FixedGain(sealed(10 ** (uavs.values(links, "links.gain_db") / 10)))
     return Links(
         range_m=links.range_m,
-        carrier_hz=uavs.values(links, "links.carrier_ghz", GIGA),
-        gain=None if links.gain_db is None else sealed(10 ** (uavs.values(links, "links.gain_db") / 10)),
+        channel=uavs.model("links.channel", ChannelModel, channel),
+        varies="links.channel" in uavs.own_models,
         rate_bps=rate,
         power_w=None if links.power_w is None else uavs.values(links, "links.power_w"),
         bandwidth_hz=bandwidth,
@@ -107,12 +113,14 @@ def build_links(links: LinkKeys, uavs: Nodes) -> Links:
 
 def build_tasks(tasks: TaskKeys | None, uavs: Nodes) -> Tasks:
     """Without a swarm, UAVs have no tasks of their own."""
-    tasks = tasks or TaskKeys(size_mbit=0.0)
+    if tasks is None:
+        return Tasks(uavs.count, TaskKeys().latency_limit_s, UniformArrivals(0.0, 0.0))
     size = tasks.size_mbit
     if isinstance(size, Trace):
         mbit = uavs.trace("tasks.size_mbit", size)
     else:
         mbit = np.array(size.uniform if isinstance(size, Uniform) else size, float)
     check_range("tasks.size_mbit", mbit, Within(0, 1e6))
-    trace = sealed(mbit * MEGA) if isinstance(size, Trace) else None
-    return Tasks(uavs.count, tasks.latency_limit_s, mbit.min() * MEGA, mbit.max() * MEGA, trace)
+    bits = sealed(mbit * MEGA)
+    arrivals = TraceArrivals(bits) if isinstance(size, Trace) else UniformArrivals(bits.min(), bits.max())
+    return Tasks(uavs.count, tasks.latency_limit_s, uavs.model("tasks.arrivals", ArrivalModel, arrivals))

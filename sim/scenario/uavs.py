@@ -10,8 +10,9 @@ from pydantic import Field
 from sim.arrays import Floats, sealed
 from sim.errors import InputError
 from sim.physics.flight import Rotor
+from sim.physics.mobility import MobilityModel, Paths
 from sim.scenario import limits
-from sim.scenario.motion import Paths, TrackKeys, track_rows, tracked_paths
+from sim.scenario.motion import TrackKeys, track_rows, tracked_paths
 from sim.scenario.nodes import Nodes
 from sim.scenario.values import (
     CAPACITANCE,
@@ -104,7 +105,7 @@ class Uavs:
     cpu_j_per_bit: Floats
     wpt_power_w: Floats
     battery_j: Floats | None
-    motion: Paths | None
+    motion: MobilityModel | None
     rotor: Rotor
 
 
@@ -144,6 +145,7 @@ def build_uavs(keys: UavKeys, nodes: Nodes) -> Uavs:
     position_m = nodes.place(keys.positions_m or _positions_m(keys, nodes))
     frequency = nodes.values(keys, "uavs.cpu_ghz", GIGA)
     cycles = nodes.values(keys, "uavs.cycles_per_bit")
+    paths = _paths(keys.motion, nodes, position_m) if keys.motion else None
     return Uavs(
         count=nodes.count,
         position_m=position_m,
@@ -151,7 +153,7 @@ def build_uavs(keys: UavKeys, nodes: Nodes) -> Uavs:
         cpu_j_per_bit=sealed(nodes.values(keys, "uavs.capacitance") * cycles * frequency**2),
         wpt_power_w=nodes.values(keys, "uavs.wpt_power_w"),
         battery_j=None if keys.battery_j is None else nodes.values(keys, "uavs.battery_j"),
-        motion=_paths(keys.motion, nodes, position_m) if keys.motion else None,
+        motion=nodes.model("uavs.motion", MobilityModel, paths),
         rotor=Rotor(**keys.flight.model_dump()),
     )
 
@@ -181,4 +183,4 @@ def _paths(motion: UavMotionKeys, nodes: Nodes, start_m: Floats) -> Paths:
         points = np.vstack([start, route, start] if motion.loop else [start, route])
         flown_m = np.linalg.norm(np.diff(points, axis=0, prepend=points[:1]), axis=1).cumsum()
         rows.append(np.column_stack([flown_m / speed[node], np.full(len(points), node), points]))
-    return Paths.from_rows(np.vstack(rows), motion.loop)
+    return Paths(np.vstack(rows), motion.loop)

@@ -22,7 +22,7 @@ def world_keys(scenario: Scenario) -> dict[str, Any]:
     keys = dict(_flat(tomllib.loads(dump(scenario, {})["scenario.toml"].decode())))
     for key, table in scenario.traces.items():  # of a trace, the judged slots shape nothing
         keys[key] = digest(table[: scenario.warmup_slots] if key.endswith(".trace") else table)[:16]
-    keys |= {f"models.{key}": digest(model)[:16] for key, model in getattr(scenario, "models", {}).items()}
+    keys |= {f"models.{key}": digest(model)[:16] for key, model in scenario.models.items()}
     return {key: value for key, value in keys.items() if key not in OF_THE_RUN}
 
 

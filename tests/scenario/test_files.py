@@ -45,7 +45,7 @@ def test_random_positions_are_even_over_the_area_and_follow_the_seed():
 
 def test_the_default_limit_is_met_by_computing_the_largest_default_task_locally():
     scenario = load({"uavs": {"count": 6}, "links": {}})
-    assert (scenario.tasks.high_bits / scenario.uavs.cpu_bits_per_s <= scenario.tasks.limit_s).all()
+    assert (scenario.tasks.arrivals.high_bits / scenario.uavs.cpu_bits_per_s <= scenario.tasks.limit_s).all()
 
 
 def test_settings_have_the_files_names_and_units_and_cannot_be_changed():

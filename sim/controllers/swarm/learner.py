@@ -13,6 +13,7 @@ from sim.control.view import Features
 from sim.controllers.learning.actor_critic import ActorCritic
 from sim.controllers.swarm.networks import Actors
 from sim.controllers.swarm.options import SwarmOptions
+from sim.physics.arrivals import TraceArrivals
 from sim.physics.swarm import route_bits_per_s
 from sim.scenario import Scenario
 
@@ -53,12 +54,13 @@ class SwarmLearner(ActorCritic, SwarmController):
             return scenario
         rows = trace_bits[: scenario.slots]
         blurred = rows * scenario.rng("blur", episode).uniform(1 - BLUR, 1 + BLUR, rows.shape)
-        return replace(scenario, tasks=replace(scenario.tasks, trace_bits=blurred))
+        return replace(scenario, tasks=replace(scenario.tasks, arrivals=TraceArrivals(blurred)))
 
     def fits(self) -> dict[str, Any]:
         """The values themselves, since those that a scenario draws at random change with its seed."""
         scenario, uavs, links = self.scenario, self.scenario.uavs, self.scenario.links
         assert links
+        keys = scenario.settings.links
         return {
             "uavs.count": uavs.count,
             "queueing": scenario.queueing,
@@ -71,8 +73,8 @@ class SwarmLearner(ActorCritic, SwarmController):
             "CPU J/Mbit (uavs.capacitance)": _rounded(uavs.cpu_j_per_bit * 1e6),
             "links.rate_mbps": None if links.rate_bps is None else _rounded(links.rate_bps / 1e6),
             "links.power_w": None if links.power_w is None else _rounded(links.power_w),
-            "links.gain_db": None if links.gain is None else _rounded(10 * np.log10(links.gain)),
-            "links.carrier_ghz": _rounded(links.carrier_hz / 1e9),
+            "links.gain_db": None if keys.gain_db is None else _rounded(keys.gain_db),
+            "links.carrier_ghz": _rounded(keys.carrier_ghz),
             "links.bandwidth_mhz": _rounded(links.bandwidth_hz / 1e6),
             "links.noise_dbm_per_hz": _rounded(10 * np.log10(links.noise_w_per_hz) + 30),
         }

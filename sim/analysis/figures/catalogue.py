@@ -9,7 +9,17 @@ from typing import NamedTuple, TypeVar
 
 from matplotlib.figure import Figure
 
-from sim.analysis.figures import bars, curves, latency, learning, network, sweeps, timeline, uavs
+from sim.analysis.figures import (
+    bars,
+    curves,
+    latency,
+    learning,
+    network,
+    sweeps,
+    timeline,
+    trajectories,
+    uavs,
+)
 from sim.analysis.figures.canvas import CaptionedFigure, StyledGroups
 from sim.analysis.figures.style import house_style, styles_of
 from sim.analysis.reading.groups import Runs
@@ -30,6 +40,7 @@ _FIGURES: dict[str, tuple[str, Callable[[StyledGroups], CaptionedFigure | None]]
     "rate-ratio": ("Rate against the optimum, over time", curves.rate_ratio),
     "loss": ("Training loss", curves.loss),
     "learning": ("Learning curves", learning.learning_curves),
+    "trajectories": ("Trajectories", trajectories.trajectories),
     "graph": ("Range graph and flows", network.range_graph),
     "energy-by-uav": ("Energy by UAV and cause", uavs.energy_by_cause),
     "energy-with-flight": ("Energy by UAV, with flight", uavs.energy_with_flight),

@@ -10,16 +10,14 @@ from matplotlib.lines import Line2D
 from numpy.typing import NDArray
 
 from sim.analysis.figures.canvas import (
-    WIDTH_IN,
     CaptionedFigure,
     Floats,
     LegendItems,
     StyledGroups,
     leading,
     legend,
-    name_panels,
-    panels,
 )
+from sim.analysis.figures.maps import map_panels
 from sim.analysis.figures.style import ACTIVITY_COLOURS, BACKING, FAINT, INK
 from sim.analysis.reading import snapshots
 from sim.analysis.reading.run import Run
@@ -57,22 +55,13 @@ def range_graph(world: StyledGroups) -> CaptionedFigure | None:
     points = [
         part for one in layouts for part in (one.uavs, one.devices, _arcs(one.uavs, one.flows)[_MIDDLE])
     ]
-    low, high = _frame(np.concatenate(points))
-    slope = (high - low)[1] / (high - low)[0]
-    across = 1 if slope < 0.4 else 2 if len(groups) <= 6 else 3
-    width_in = WIDTH_IN / min(across, len(groups)) - 0.6
-    height_in = min(width_in * slope, 5.5 if crowded else 3.2)
-    figure, axes = panels(len(groups), height_in + 0.8, across)
-    figure.set_layout_engine("compressed")
+    across = 2 if len(groups) <= 6 else 3
+    figure, axes = map_panels(groups, np.concatenate(points), across, 5.5 if crowded else 3.2)
     largest = max((layout.flows["mbit"].max() for layout in layouts if len(layout.flows)), default=0.0)
     widest = 1.5 if crowded else 2.2
     for panel, group, layout in zip(axes, groups, layouts, strict=True):
         _draw_flows(panel, layout, world.style(group).colour, largest, widest)
         _draw_nodes(panel, layout, crowded)
-        panel.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), aspect="equal")
-        panel.set(xlabel="x (m)", ylabel="y (m)")
-        panel.locator_params(nbins=5)
-    name_panels(axes, groups)
     legend(figure, _legend_items(layouts, largest, widest))
 
     caption = f"Positions in slot {slot:,}."
@@ -103,14 +92,6 @@ def _layout(run: Run, slot: int, flow_slots: range) -> _Layout:
         flows.assign(mbit=flows["bits"] / 1e6 / max(len(flow_slots), 1)),
         (offloaded.reindex(devices.index) > 0).to_numpy(),
     )
-
-
-def _frame(points: Floats) -> tuple[Floats, Floats]:
-    """Corners around the points, with a margin, and never a thin strip."""
-    low, high = points.min(axis=0), points.max(axis=0)
-    size = max((high - low).max(), 1.0)
-    half = np.maximum((high - low) / 2 + 0.07 * size, [0.3 * size, 0.1 * size])
-    return (low + high) / 2 - half, (low + high) / 2 + half
 
 
 def _arcs(uavs: Floats, flows: pd.DataFrame) -> Floats:

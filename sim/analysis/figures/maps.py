@@ -1,0 +1,36 @@
+"""Panels that show the ground from above."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from sim.analysis.figures.canvas import WIDTH_IN, Floats, name_panels, panels
+from sim.analysis.reading.groups import Group
+
+
+def map_panels(
+    groups: Sequence[Group], points: Floats, across: int, most_height_in: float
+) -> tuple[Figure, list[Axes]]:
+    """A panel for each group, all of the same ground around `points`. Wide ground gets a row for each."""
+    low, high = _corners(points)
+    slope = (high - low)[1] / (high - low)[0]
+    across = 1 if slope < 0.4 else across
+    width_in = WIDTH_IN / min(across, len(groups)) - 0.6
+    figure, axes = panels(len(groups), min(width_in * slope, most_height_in) + 0.8, across)
+    figure.set_layout_engine("compressed")
+    for panel in axes:
+        panel.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), aspect="equal")
+        panel.set(xlabel="x (m)", ylabel="y (m)")
+        panel.locator_params(nbins=5)
+    name_panels(axes, groups)
+    return figure, axes
+
+
+def _corners(points: Floats) -> tuple[Floats, Floats]:
+    """Around the points, with a margin, and never a thin strip."""
+    low, high = points.min(axis=0), points.max(axis=0)
+    size = max((high - low).max(), 1.0)
+    half = np.maximum((high - low) / 2 + 0.07 * size, [0.3 * size, 0.1 * size])
+    return (low + high) / 2 - half, (low + high) / 2 + half

@@ -8,6 +8,7 @@ from sim.errors import InputError, suggestion
 from sim.physics.model import Model
 from sim.scenario.cell import build_devices
 from sim.scenario.events import build_events, checked_random_events
+from sim.scenario.flight import build_flight
 from sim.scenario.model import Scenario
 from sim.scenario.nodes import Nodes
 from sim.scenario.spec import Spec
@@ -36,6 +37,7 @@ def build(spec: Spec, name: str, folder: Path, models: Mapping[str, Model]) -> S
         links=build_links(spec.links, uav_nodes) if spec.links else None,
         tasks=build_tasks(spec.tasks, uav_nodes),
         devices=build_devices(spec.devices, spec.channel, device_nodes, uavs) if spec.devices else None,
+        flight=build_flight(spec.uavs, uav_nodes, uavs.position_m),
         events=build_events(spec.events, tables, uav_nodes, device_nodes),
         random_events=checked_random_events(spec.random_events, tables, spec.slot_s),
         traces=uav_nodes.traces,  # all kinds of node share these dictionaries

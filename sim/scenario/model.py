@@ -12,6 +12,7 @@ from sim.arrays import Floats
 from sim.physics.model import Model
 from sim.scenario.cell import Devices
 from sim.scenario.events import Event, RandomEventKeys
+from sim.scenario.flight import Flight
 from sim.scenario.nodes import stream
 from sim.scenario.spec import Spec
 from sim.scenario.swarm import Links, Tasks
@@ -46,6 +47,7 @@ class Scenario:
     links: Links | None
     tasks: Tasks
     devices: Devices | None
+    flight: Flight | None
     events: tuple[Event, ...]
     random_events: RandomEventKeys | None
 
@@ -64,7 +66,7 @@ class Scenario:
     @property
     def changing(self) -> bool:
         """Whether anything moves, runs on a battery or has events."""
-        moves = self.uavs.motion or (self.devices and self.devices.motion)
+        moves = self.flight or self.uavs.motion or (self.devices and self.devices.motion)
         return bool(moves or self.events or self.random_events or self.uavs.battery_j is not None)
 
     def rng(self, name: str, episode: int = 0) -> np.random.Generator:

@@ -12,6 +12,7 @@ from sim.errors import InputError
 from sim.physics.flight import Rotor
 from sim.physics.mobility import MobilityModel, Paths
 from sim.scenario import limits
+from sim.scenario.flight import NOT_WITH_ROUTES, FlightLimitKeys
 from sim.scenario.motion import TrackKeys, track_rows, tracked_paths
 from sim.scenario.nodes import Nodes
 from sim.scenario.values import (
@@ -70,7 +71,7 @@ class FlightKeys(Keys):
     """A."""
 
 
-class UavKeys(Keys):
+class UavKeys(FlightLimitKeys):
     count: Annotated[Whole, Field(ge=1, le=limits.UAVS)] | None = None
     """Default: the number of positions, or 1."""
     grid: GridKeys | None = None
@@ -136,6 +137,7 @@ UAVS = Section(
         ("uavs.grid", "uavs.positions_m", "uavs.positions"),
         ("uavs.grid", "uavs.positions_m", "uavs.altitude_m"),
         ("uavs.motion.waypoints_m", "uavs.motion.offsets_m", "uavs.motion.track"),
+        *NOT_WITH_ROUTES,
     ),
     fill_defaults=_fill_defaults,
 )

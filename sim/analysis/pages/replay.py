@@ -40,15 +40,14 @@ def replay(runs: Runs, out: str | PathLike[str], *, start: int = 0, stop: int | 
         notes.append(
             f"The first {_MOST_RUNS} of {len(groups)} runs are here. Name a run's folder to replay another."
         )
-    groups = groups[:_MOST_RUNS]
-    values_per_frame = sum(values_per_slot(group.first) for group in groups)
-    most_frames = int(np.clip(_MOST_VALUES / values_per_frame, _LEAST_FRAMES, _MOST_FRAMES))
 
     styles, shown = styles_of(runs.groups), []
-    scenarios = gather(groups, lambda group: group.first.summary.scenario)
+    scenarios = gather(groups[:_MOST_RUNS], lambda group: group.first.summary.scenario)
     for alike in scenarios.values():
         # A scenario's runs show the same slots, so that they can stand side by side.
-        step = math.ceil(max(len(group.first.recorded[start:stop]) for group in alike) / most_frames)
+        room = _MOST_VALUES / len(scenarios) / sum(values_per_slot(group.first) for group in alike)
+        longest = max(len(group.first.recorded[start:stop]) for group in alike)
+        step = math.ceil(longest / int(np.clip(room, _LEAST_FRAMES, _MOST_FRAMES)))
         for group in alike:
             name = group.name if len(runs.worlds) == 1 else f"{group.name} on {group.world}"
             look = {"name": name, "colour": styles[group.variant].colour}

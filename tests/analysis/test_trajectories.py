@@ -34,5 +34,13 @@ def test_each_controller_has_a_panel_with_its_paths_their_ends_and_the_ground(tm
     assert (follow.get_xlim(), follow.get_ylim()) == (hover.get_xlim(), hover.get_ylim())
 
 
+def test_a_decided_flight_ends_where_its_last_velocity_leads(tmp_path):
+    drawn(tmp_path, follow=[(3, "uav", 0, 25, 50)])
+    uavs = pd.read_parquet(tmp_path / "follow/uavs")
+    write_table(tmp_path / "follow/uavs", uavs.assign(vx_m_per_s=uavs["slot"], vy_m_per_s=-uavs["uav"]))
+    (panel,) = drawn(tmp_path).figure.axes
+    assert panel.lines[-1].get_xydata().tolist() == [[55, 50], [130, -10]]  # slots last 10 s
+
+
 def test_there_is_no_figure_where_no_uav_moves(tmp_path):
     assert drawn(tmp_path, hover=WALK) is None

@@ -54,8 +54,12 @@ def _drawn_slots(run: Run) -> range:
 
 
 def _paths(run: Run, slots: range) -> Paths:
-    """Through `slots`, and on to the run's last slot."""
+    """Through `slots`, and on to the run's last slot. A flight that was decided goes on to that slot's end."""
     along, last = snapshots.tracks(run, slots), snapshots.tracks(run, run.recorded[-1:])
+    if "vx_m_per_s" in run.tables["uavs"]:
+        velocity = run.tables["uavs"].floats(["vx_m_per_s", "vy_m_per_s"], run.recorded[-1:]).T
+        if velocity.size:  # a killed run may lack them
+            last["uav"][0, :, :2] += velocity * run.summary.slot_s
     return {kind: np.concatenate([along[kind], last[kind]])[..., :2].swapaxes(0, 1) for kind in along}
 
 

@@ -17,6 +17,7 @@ _COLUMNS = {
     "uavs": [
         *("alive", "task_bits", "load_bits", "backlog_bits", "battery_j"),
         *("compute_j", "link_j", "wpt_share", "wpt_j", "flight_j"),
+        *("vx_m_per_s", "vy_m_per_s", "vz_m_per_s"),
     ],
     "pieces": ["source", "target", "bits"],
     "devices": ["uav", "offloaded", "bits", "airtime_share", "harvested_j", "gain"],

@@ -7,7 +7,7 @@ const nameOf = ({ kind, number }) => `${KINDS[kind]} ${number}`;
 
 // For each column of a table, its title and how its value is written.
 const UAV_LINES = {
-  alive: ["State", (alive) => (alive ? "up" : "down")],
+  alive: ["State", (alive) => (alive ? "up" : "down")], speed: ["Speed", (speed) => `${rounded(speed)} m/s`],
   task_bits: ["Own task", bits], backlog_bits: ["Queue", bits], battery_j: ["Battery", joules],
   compute_j: ["Computing", joules], link_j: ["Sending", joules], flight_j: ["Flight", joules],
   wpt_j: ["WPT", joules], wpt_share: ["WPT phase", percent],
@@ -52,11 +52,13 @@ function serverLines(frame, { kind, number }) {
   const server = kind === "uav" ? number : frame.places.uav.length + number;
   const through = (end) => sum(flows(frame).filter((flow) => flow[end] === server).map((flow) => flow.bits));
   const tasks = rows(frame.tasks).filter((task) => isUploaded(task) && task.server === server);
+  const own = rows(frame.uavs)[server] ?? {};
+  if ("vx_m_per_s" in own) own.speed = Math.hypot(own.vx_m_per_s, own.vy_m_per_s, own.vz_m_per_s);
   return [
     ...(frame.uavs.load_bits || frame.places.user ? [["Load", bits(loads(frame)[server])]] : []),
     ...(frame.places.user ? [["Users' tasks", exact(tasks.length)]] : []),
     ...(frame.links.length ? [["Sent", bits(through("source"))], ["Received", bits(through("target"))]] : []),
-    ...lines(UAV_LINES, rows(frame.uavs)[server]),
+    ...lines(UAV_LINES, own),
   ];
 }
 

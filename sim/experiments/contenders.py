@@ -22,7 +22,8 @@ class Contender(NamedTuple):
     """One, or one for each of several tiers."""
     own: dict[str, Named]
     """Those that are the user's own, by name."""
-    bundles: list[Bundle]
+    bundles: list[tuple[str | None, Bundle]]
+    """The same for a worker, each with its tier if one was named."""
     policy: Bundle | None = None
 
 
@@ -47,14 +48,15 @@ def read_contenders(controllers: Named | Iterable[Named], policies: Policies) ->
 
 
 def _contender(named: Named) -> Contender:
-    parts, names, own = parts_of(named), [], {}
+    parts, names, own, bundles = parts_of(named), [], {}, []
     for tier, part in map(split_tier, parts):
         spec = next(iter(find(part)), None)
         name = spec.name if spec else str(part)  # `choose` explains an unknown name
         names.append(f"{tier}={name}" if tier else name)
+        bundles.append((tier, bundle(part)))
         if spec and not spec.built_in:
             own[spec.name] = part
-    return Contender("+".join(names), parts, own, list(map(bundle, parts)))
+    return Contender("+".join(names), parts, own, bundles)
 
 
 def _stored(name: Named, folder: Path, others: list[Contender]) -> Contender:

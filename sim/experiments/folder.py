@@ -163,9 +163,7 @@ def _manifest(plan: Plan) -> _Manifest:
             seed=run.spec.seed,
             values=run.values,
             scenario_digest=run.scenario_digest,
-            code_digest=digest(
-                [one and one.digest for one in (*run.contender.bundles, run.contender.policy)]
-            ),
+            code_digest=digest([one.digest for one in run.bundles]),
         )
         for run in plan.runs
     ]

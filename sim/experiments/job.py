@@ -20,7 +20,7 @@ ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "
 
 class Job(NamedTuple):
     scenario: Scenario
-    controllers: list[Bundle]
+    controllers: list[tuple[str | None, Bundle]]
     policy: Bundle | None
     label: str | None
     version: str
@@ -59,7 +59,8 @@ def perform(job: Job, folder: Path, wanted: Callable[[], bool], scratch: Path | 
         try:
             if (installed := version("uav-mec-sim")) != job.version:
                 raise RunError(f"the worker has uav-mec-sim {installed}. Install {job.version} there too.")
-            controllers, policy = list(map(unpack, job.controllers)), job.policy and unpack(job.policy)
+            controllers = [f"{tier}={unpack(one)}" if tier else unpack(one) for tier, one in job.controllers]
+            policy = job.policy and unpack(job.policy)
             record_run(
                 job.scenario, controllers, policy=policy, label=job.label, out=folder, progress=progress
             )

@@ -16,6 +16,7 @@ from sim.errors import InputError
 from sim.experiments.contenders import Contender
 from sim.experiments.job import Job
 from sim.experiments.variation import Setting, Variations, Vary, brief, read_variations, settings, touching
+from sim.plugins.bundle import Bundle
 from sim.plugins.choice import choose
 from sim.plugins.fingerprint import digest
 from sim.progress import Progress
@@ -36,6 +37,12 @@ class PlannedRun(NamedTuple):
     origin: tuple[str, Path]
     """The scenario's name and folder."""
     scenario_digest: str
+
+    @property
+    def bundles(self) -> list[Bundle]:
+        """All the code and the weights that it takes to a worker."""
+        contender = self.contender
+        return [one for _, one in contender.bundles] + ([contender.policy] if contender.policy else [])
 
     def job(self) -> Job:
         scenario = build(self.spec, *self.origin, {})

@@ -1,7 +1,7 @@
 """Deals runs to workers, one at a time to each, wherever they are.
 
-The libraries' own dealing lets a run that crashes its process do too much harm: one loky executor fails every
-run that it holds, and Dask's scheduler tries such a run on four workers in turn.
+The libraries' own dealing lets a run that crashes its process do too much harm. With one such task among twelve,
+a loky executor failed all twelve, and Dask's scheduler lost four workers to it, which is a setting of the cluster.
 """
 
 import warnings

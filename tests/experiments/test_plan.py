@@ -102,7 +102,7 @@ def test_an_option_multiplies_its_own_controller_alone():
 
 def test_joined_keys_take_each_value_together():
     runs = plan("pso", ["controllers.pso.own_pull+controllers.pso.social_pull=1,2"]).runs
-    options = [run.job().scenario.spec.controllers.pso for run in runs]
+    options = [run.job().scenario.spec.controllers["pso"] for run in runs]
     assert options == [{"own_pull": 1, "social_pull": 1}, {"own_pull": 2, "social_pull": 2}]
 
 
@@ -182,7 +182,7 @@ def test_files_that_change_after_planning_fail_their_runs(tmp_path):
     [run] = plan(f"{case / 'mine.py'}:Mine", scenario=case / "world.toml").runs
     (case / "beside.py").write_text("KEPT = 0.1")
     with pytest.raises(InputError, match=r"beside\.py has changed"):
-        run.job().controllers[0].unpacked(None).__enter__()
+        run.bundles[0].unpacked(None).__enter__()
     (case / "tasks.csv").write_text("1.5,2.5,3.5,4.5\n" * 20)
     with pytest.raises(InputError, match="a trace or a track has changed"):
         run.job()

@@ -1,12 +1,12 @@
 """The cell tier in the engine: each UAV's channel carries its WPT phase and then its devices' uploads."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
-from sim.arrays import Floats, Ints, sealed
+from sim.arrays import Floats, sealed
 from sim.control.cell import CellDecision, CellObservation
+from sim.engine.cell_record import CellRecord, computed_and_uploaded_bits
 from sim.engine.clock import Alarm, Process
 from sim.engine.graph import nearest_uav
 from sim.engine.time_division import Phase, TimeDivision
@@ -16,22 +16,6 @@ from sim.physics import cell as physics
 from sim.physics.channel import Geometry
 from sim.physics.mobility import Motion
 from sim.scenario import Event
-
-
-class CellRecord(NamedTuple):
-    """A slot's phases as they ran. The fields from `uav` on are the columns of the `devices` table."""
-
-    wpt_share: Floats
-    uncovered: int
-    uav: Ints
-    gain: Floats
-    weight: Floats
-    offloaded: Floats
-    airtime_share: Floats
-    uplink_start_s: Floats
-    harvested_j: Floats
-    bits: Floats
-    uploaded_bits: Floats
 
 
 class CellProcesses(Processes):
@@ -48,6 +32,7 @@ class CellProcesses(Processes):
         """The UAVs that went down during the slot, and why."""
         self._off_s: dict[int, float] = {}
         """The devices that went off during the slot, and when."""
+        self._whole_slot_s = np.full(devices.count, self.scenario.slot_s)
         self._channels = [TimeDivision(world.clock, battery) for battery in world.fleet.batteries]
         self._uav_alarms = [Alarm(world.clock) for _ in self._channels]
         self._device_alarms = [Alarm(world.clock) for _ in range(devices.count)]
@@ -75,11 +60,11 @@ class CellProcesses(Processes):
         world.place("device", position_m)
         if world.changed & {"uav", "device"}:
             self._form_cells(position_m)
-        self._gain = gain = self._model.gain(self._geometry, world.slot, self._rng) * self._covered
-        self._harvest_w = physics.harvest_w(devices.harvest_efficiency, self._wpt_power_w, gain)
-        local_bps = physics.cpu_rate_bps(self._harvest_w, devices.capacitance, devices.cycles_per_bit)
-        snr = self._harvest_w * gain / channel.noise_w
-        self._all = physics.Cell(self._weight, local_bps, snr, channel.bps_per_nat)
+        gain = self._model.gain(self._geometry, world.slot, self._rng) * self._covered
+        harvest_w = physics.harvest_w(devices.harvest_efficiency, self._wpt_power_w, gain)
+        local_bps = physics.cpu_rate_bps(harvest_w, devices.capacitance, devices.cycles_per_bit)
+        snr = harvest_w * gain / channel.noise_w
+        self._radio = gain, self._weight, harvest_w, local_bps, snr
         weight, local_bps, snr, gain = sealed(
             np.array([self._weight, local_bps, snr, gain]).take(self._by_cell, 1)
         )
@@ -131,51 +116,39 @@ class CellProcesses(Processes):
             self._weight = event.weight
 
     def end_slot(self) -> CellRecord:
-        """Turn the phases, as they ran, into bits and joules."""
-        world, slot_s, end_s = self.world, self.scenario.slot_s, self.world.clock.now
+        """Write down how long each phase lasted."""
+        clock, end_s, slot_s = self.world.clock, self.world.clock.now, self.scenario.slot_s
         for uav in self._spans:  # rounding may have left the last uploads a hair past the slot's end
             while self._channels[uav].phases:
-                world.clock.step()
-        world.clock.run_through(end_s)
+                clock.step()
+        clock.run_through(end_s)
 
-        wpt_share, count = np.zeros(len(self._channels)), self._devices.count
+        wpt_share, working_s = np.zeros(len(self._channels)), self._whole_slot_s.copy()
+        sent, sent_at_s = np.zeros(len(working_s)), np.zeros(len(working_s))
         for uav, phase in self._wpt.items():
             wpt_share[uav] = phase.lasted_s / slot_s
-        sent, sent_at_s, working_s = np.zeros(count), np.full(count, np.nan), np.full(count, slot_s)
         for device, phase in self._uplinks.items():
             sent[device], sent_at_s[device] = phase.lasted_s / slot_s, phase.started_s
-        harvested = wpt_share[self._uav] * self._covered
+        harvested = wpt_share[self._uav]
         for device, off_s in self._off_s.items():
             working_s[device] = off_s - self._start_s
             harvested[device] = min(harvested[device], working_s[device] / slot_s)
             sent[device] = min(sent[device], max(0.0, off_s - sent_at_s[device]) / slot_s)
-        uplink_bps = physics.uplink_rate_bps(self._all, self._offloaded, harvested, self._airtime)
-        uploaded = uplink_bps * (sent / np.maximum(self._airtime, 1e-300) * slot_s)
-        local = physics.local_rate_bps(self._all, self._offloaded, harvested) * working_s
+        record = CellRecord(
+            wpt_share, self._uncovered, self._uav, *self._radio, self._offloaded, self._airtime,
+            harvested, working_s, sent_at_s, sent,
+        )  # fmt: skip
+        if self.scenario.links:
+            self.world.uploads = self._uploads(record, end_s)
+        return record
 
-        world.ledger.completed_bits += local.sum()
-        if self.scenario.links:  # the swarm computes the uploads
-            cell, cells = self._uav + 1, len(self._channels) + 1
-            waited = uploaded * np.fmax(end_s - sent_at_s - sent * slot_s, 0.0)
-            total = np.bincount(cell, uploaded, cells)[1:].astype(float)
-            world.uploads = Uploads(
-                total, np.bincount(cell, waited, cells)[1:] / np.maximum(total, 1e-300), self._cut
-            )
-        else:
-            world.ledger.completed_bits += uploaded.sum()
-        return CellRecord(
-            wpt_share=wpt_share,
-            uncovered=int(self._uncovered),
-            uav=self._uav,
-            gain=self._gain,
-            weight=self._all.weight,
-            offloaded=self._offloaded,
-            airtime_share=sent,
-            uplink_start_s=np.where(sent * self._offloaded > 0, sent_at_s, np.nan),
-            harvested_j=self._harvest_w * harvested * slot_s,
-            bits=local + uploaded,
-            uploaded_bits=uploaded,
-        )
+    def _uploads(self, record: CellRecord, end_s: float) -> Uploads:
+        """What the swarm is to compute."""
+        uploaded, slot_s = computed_and_uploaded_bits(record, self.scenario)[1], self.scenario.slot_s
+        cell, cells = self._uav + 1, len(self._channels) + 1
+        waited = uploaded * np.fmax(end_s - record.uplink_start_s - record.airtime_share * slot_s, 0.0)
+        total = np.bincount(cell, uploaded, cells)[1:].astype(float)
+        return Uploads(total, np.bincount(cell, waited, cells)[1:] / np.maximum(total, 1e-300), self._cut)
 
     def _radiate(self, uav: int) -> Process:
         """A UAV has its channel first, for the WPT phase."""
@@ -205,7 +178,7 @@ class CellProcesses(Processes):
                 world.graph.add_edge(("device", device), uav.item(device))
         self._uav, self._covered = uav, uav >= 0
         outside = np.count_nonzero(uav < 0)
-        self._uncovered, self._wpt_power_w = outside - len(off), self.scenario.uavs.wpt_power_w[uav]
+        self._uncovered, self._wpt_power_w = int(outside) - len(off), self.scenario.uavs.wpt_power_w[uav]
         self._geometry = Geometry(
             position_m, fleet.position_m[uav], np.arange(len(uav)), uav % len(fleet.alive)
         )

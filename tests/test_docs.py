@@ -16,14 +16,14 @@ from docs import reference
 from sim.scenario import files
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 BLOCK = re.compile(r"^```(\w+)\n(?:# file: (\S+)\n)?(.*?)^```", re.MULTILINE | re.DOTALL)
 COMMANDS = {"sim": sim.cli.app, "analysis": sim.analysis.cli.app}
 
 
 def shortened(data, complete=files.complete):
     data["slots"] = min(data.get("slots", 1000), 30)
-    for name in ("maddpg", "ddpg", "ppo"):
+    for name in ("maddpg", "ddpg", "ppo", "gnn"):
         data.setdefault("controllers", {}).setdefault(name, {}).update(updates=3, initial_slots=64)
     return complete(data)
 

@@ -62,14 +62,16 @@ def test_two_tier_metrics_agree_with_the_tables(tmp_path):
         result.table(name).query("slot >= 12") for name in ("devices", "pieces", "uavs", "slots")
     )
     by_device, done = devices.groupby("device").bits.sum(), pieces.query("outcome == 'done'").bits.sum()
-    completed = done + (devices.bits - devices.uploaded_bits).sum()
+    in_time = result.table("pieces").query("12 < finished_s <= 60")
+    completed = in_time.bits.sum() + (devices.bits - devices.uploaded_bits).sum()
+    spent_j = result.table("pieces").query("finished_s > 12 or lost_s > 12").energy_j.sum() + uavs.wpt_j.sum()
     expected = {
         "fairness": by_device.mean() ** 2 / (by_device**2).mean(),
         "rate_bps": (devices.weight * devices.bits).sum() / 48,
         "rate_ratio": (slots.rate_bps / slots.rate_bound_bps).mean(),
         "lost_share": 1 - done / pieces.bits.sum(),
         "completed_bps": completed / 48,
-        "joules_per_bit": uavs[["compute_j", "link_j", "wpt_j"]].to_numpy().sum() / completed,
+        "joules_per_bit": spent_j / completed,
         "pending_bits": devices.query("slot == 59").uploaded_bits.sum(),
         "upload_share": 1,
     }
@@ -147,6 +149,8 @@ def test_an_overloaded_swarm_is_told_so(tmp_path):
         ("lc+urm", "lc", "urm"),
         (["lc", "co"], "co", "lc"),
         ("optimal+lc", "optimal", "lc"),
+        ("swarm=optimal+cell=lc", "lc", "optimal"),
+        ("swarm=lc", "greedy", "lc"),
     ],
 )
 def test_names_find_their_tiers(named, cell, swarm):
@@ -158,6 +162,8 @@ def test_names_find_their_tiers(named, cell, swarm):
     [
         ("drcom", "seed=1", "no cell tier. These fit: maddpg, ddpg"),
         ("madpg", "seed=1", "Did you mean maddpg"),
+        ("cell=lc", "seed=1", "names the tier cell, which this scenario does not have"),
+        ((), "controllers.swarn=urm", "Did you mean swarm"),
         ("urm+pso", "seed=1", "would both decide"),
         ("nowhere.py:A", "seed=1", "no controller file"),
         ("nowhere:A", "seed=1", "no module nowhere"),

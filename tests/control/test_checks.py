@@ -2,17 +2,20 @@ import numpy as np
 import pytest
 
 from sim.control import CellDecision
-from sim.control.cell import checked_cell
 from sim.control.decisions import DecisionError
 from sim.control.swarm import checked_split
+from sim.errors import RunError
 from sim.scenario import load
-from tests.worlds import first_cells, first_swarm
+from sim.simulation import Simulation
+from tests.worlds import first_swarm
+
+LINE = {"uavs": {"count": 3}, "links": {}}
 
 
 @pytest.fixture
 def line():
     """Three UAVs, whose ends are out of each other's range."""
-    return first_swarm(load({"uavs": {"count": 3}, "links": {}}))
+    return first_swarm(load(LINE))
 
 
 @pytest.mark.parametrize(
@@ -27,9 +30,9 @@ def line():
         ([0, 1j, 0], "must be real numbers"),
     ],
 )
-def test_a_wrong_split_is_refused_by_slot_and_uav(line, last_row, message):
-    with pytest.raises(DecisionError, match=f"slot 0: .*{message}"):
-        checked_split([[1, 0, 0], [0, 1, 0], last_row], line)
+def test_a_wrong_split_is_refused_by_slot_and_uav(last_row, message):
+    with pytest.raises(RunError, match=f"slot 0: .*{message}"):
+        Simulation(load(LINE)).step({"swarm": [[[1, 0, 0], [0, 1, 0], last_row]]})
 
 
 def test_a_wrong_shape_or_no_split_is_refused(line):
@@ -56,6 +59,5 @@ def test_single_precision_shares_are_scaled_to_lose_no_bits(line):
     ],
 )
 def test_a_wrong_cell_decision_is_refused(decision, message):
-    (seen,) = first_cells(load({"devices": {"count": 2}}))
-    with pytest.raises(DecisionError, match=f"slot 0, the cell of UAV 0: .*{message}"):
-        checked_cell(decision, seen)
+    with pytest.raises(RunError, match=f"slot 0: in the cell of UAV 0, .*{message}"):
+        Simulation(load({"devices": {"count": 2}})).step({"cell": [decision]})

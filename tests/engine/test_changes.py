@@ -75,11 +75,8 @@ def test_a_link_that_leaves_the_range_finishes_one_piece_and_loses_the_waiting(t
     assert list(run.pieces.arrived_s[:2]) == [3, 3] and run.pieces.sent_s[2:4].isna().all()
 
 
-def test_a_piece_that_crossed_a_link_out_of_range_outlives_its_sender_in_another_district(
-    tmp_path, monkeypatch
-):
+def test_a_piece_that_crossed_a_link_out_of_range_outlives_its_sender(tmp_path):
     # 3 Mbit arrive after 1.5 s, and take 3 s to compute. The UAVs part at 1 s, and the sender fails at 1.75 s.
-    monkeypatch.setattr("sim.engine.districts.UAVS_PER_DISTRICT", 1)
     (tmp_path / "track.csv").write_text("time_s,uav,x_m,y_m,z_m\n0,1,100,0,100\n1,1,900,0,100\n")
     overrides = [f"uavs.motion.track='{tmp_path / 'track.csv'}'", *task_trace(tmp_path, [[3, 0], [0, 0]])]
     world = pair(slot_s=1.0, events=[event(1.75, "uav_fails", uav=0)])

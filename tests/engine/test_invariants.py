@@ -1,7 +1,5 @@
 """What holds in every world, however it moves and fails."""
 
-from unittest.mock import patch
-
 import numpy as np
 import pandas as pd
 from hypothesis import given, settings
@@ -9,7 +7,6 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from sim.control import CellDecision
-from sim.engine import districts
 from tests.worlds import simulate
 
 SLACK_S = 1e-9
@@ -95,7 +92,7 @@ def test_bits_and_joules_are_conserved_and_nothing_that_is_down_works(world):
 
     if scenario.uavs.battery_j is not None:
         spent_j = uavs.groupby("uav").sum().filter(["compute_j", "link_j", "flight_j", "wpt_j"]).sum(axis=1)
-        assert_allclose(scenario.uavs.battery_j - run.world.battery_j(), spent_j, rtol=1e-9, atol=1e-9)
+        assert_allclose(scenario.uavs.battery_j - run.world.fleet.charge_j(), spent_j, rtol=1e-9, atol=1e-9)
         assert (spent_j <= scenario.uavs.battery_j * (1 + 1e-9)).all()
         assert (np.diff(uavs.battery_j.to_numpy().reshape(-1, count), axis=0) <= 1e-9).all()
 
@@ -138,24 +135,9 @@ def test_every_controller_meets_the_same_world(world):
     assert getattr(one, table)[column].equals(getattr(other, table)[column])
 
 
-@settings(max_examples=60)
-@given(worlds(), st.integers(1, 2))
-def test_districts_give_exactly_the_results_of_one_event_queue(world, size):
-    with patch.object(districts, "UAVS_PER_DISTRICT", size):
-        divided = at_random(world)
-    with patch.object(districts, "UAVS_PER_DISTRICT", world["uavs"]["count"]):
-        whole = at_random(world)
-    assert divided.closing_order == whole.closing_order
-    for name, table in vars(whole).items():
-        if isinstance(table, pd.DataFrame):
-            pd.testing.assert_frame_equal(getattr(divided, name), table, check_exact=True)
-    for one, other in zip(divided.shown, whole.shown, strict=True):
-        np.testing.assert_equal(vars(one), vars(other))
-
-
-def test_a_failure_in_a_far_district_cuts_its_cell_at_that_instant():
+def test_a_failure_cuts_its_cell_at_that_instant():
     # Each cell has one device, a WPT phase of 0.5 s and an upload of 0.5 s. The last UAV fails halfway through that.
-    count = districts.UAVS_PER_DISTRICT + 1
+    count = 3
     world = {"slots": 1, "slot_s": 1.0, "uavs": {"count": count}, "devices": {"count": count}}
     run = simulate(world | {"events": [{"at_s": 0.75, "kind": "uav_fails", "uav": count - 1}]})
     assert_allclose(run.devices.airtime_share, [0.5] * (count - 1) + [0.25])

@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy import optimize, stats
 
-from sim.engine import World, outcomes
 from sim.errors import InputError
 from sim.scenario import load
-from tests.worlds import pair, simulate, task_trace
+from sim.simulation import Simulation
+from tests.worlds import first_cells, first_swarm, pair, simulate, task_trace
 
 CASES = json.loads((Path(__file__).parents[1] / "data" / "swarm_cases.json").read_text())
 TO_FIRST = [[1, 0], [1, 0]]
@@ -114,11 +114,11 @@ def test_a_fifo_queue_matches_d_m_1(tmp_path):
 
 
 def test_outcomes_arrive_with_their_slots_numbers():
-    world = World(load(pair(slot_s=3.0)))
-    assert world.advance(np.eye(2)) == []
-    (outcome,) = outcomes(world.advance(np.eye(2)), world.scenario)
-    assert outcome == (0, 8e6, pytest.approx(4), pytest.approx(8), pytest.approx(4), 0, False, True)
-    assert [account.slot for account in world.drain()] == [1]
+    simulation, local = Simulation(load(pair(slot_s=3.0))), {"swarm": [np.eye(2)]}
+    assert simulation.step(local) == []
+    simulation.step(local)
+    assert simulation.outcomes("swarm") == [pytest.approx((0, 8e6, 4, 8, 4, 0, False, True, 8e6))]
+    assert [record.slot for record in simulation.finish()] == [1]
 
 
 def test_other_episodes_draw_other_tasks():
@@ -127,8 +127,7 @@ def test_other_episodes_draw_other_tasks():
 
 
 def test_a_controller_cannot_write_to_what_it_is_shown():
-    world = World(load("patrol"))
-    for seen in (world.swarm_seen, *world.cells_seen):
+    for seen in (first_swarm(load("patrol")), *first_cells(load("patrol"))):
         for array in (value for value in vars(seen).values() if isinstance(value, np.ndarray)):
             with pytest.raises(ValueError, match="WRITEABLE"):
                 array.flags.writeable = True
@@ -136,4 +135,4 @@ def test_a_controller_cannot_write_to_what_it_is_shown():
 
 def test_too_many_links_are_refused():
     with pytest.raises(InputError, match=r"links\.range_m gives 639,200 directed links"):
-        World(load(pair(), ["uavs.count=800", "links.range_m=1e6"]))
+        Simulation(load(pair(), ["uavs.count=800", "links.range_m=1e6"]))

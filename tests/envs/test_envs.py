@@ -82,3 +82,10 @@ def test_a_missing_tier_or_a_wrong_action_is_named():
     env.reset()
     with pytest.raises(InputError, match="must be 4 numbers"):
         env.step(np.zeros(3))
+
+
+def test_a_dead_uavs_own_tasks_are_not_charged_to_the_split():
+    env = SwarmEnv(pair(slots=2, events=[{"at_s": 5, "kind": "uav_fails", "uav": 0}]))
+    env.reset()
+    # In the second slot, the one live UAV spends 4 J on half of the bits.
+    assert [env.step(LOCAL)[1] for _ in range(2)] == pytest.approx([1000 / 4, 1000 / 2])

@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy.stats import kstest
 
-from sim.engine import World
 from sim.errors import InputError
 from sim.scenario import load, shipped
 from sim.scenario.spec import Spec
 from sim.scenario.validation import tables_in
+from sim.simulation import Simulation
 from tests.worlds import first_swarm
 
 
@@ -150,13 +150,11 @@ OVERRIDES = st.builds(
 )
 def test_any_override_gives_a_world_or_a_clear_error(name, overrides):
     try:
-        world = World(load(name, overrides))
+        shown = Simulation(load(name, overrides)).observations
     except InputError as error:
         assert str(error).startswith(name)
     else:
-        assert (
-            np.isfinite(world.swarm_seen.link_j_per_bit).all() if world.swarm_seen else world.scenario.devices
-        )
+        assert shown and all(np.isfinite(seen.link_j_per_bit).all() for seen in shown.get("swarm", ()))
 
 
 @settings(max_examples=150)

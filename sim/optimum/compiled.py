@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numpy as np
-from numba import njit, types
+from numba import config, njit, types
 from numba.extending import register_jitable
 from numpy.typing import NDArray
 
@@ -19,6 +19,7 @@ Indices = NDArray[np.uint32]
 # Writable arrays convert to read-only ones, so one compilation serves both.
 VECTOR = types.Array(types.float64, 1, "C", readonly=True)
 MATRIX = types.Array(types.float64, 2, "C", readonly=True)
+GRAPH = types.Array(types.boolean, 2, "C", readonly=True)
 FLOAT, INTEGER = types.float64, types.int64
 
 
@@ -32,6 +33,8 @@ def entry(*arguments: object) -> Callable[[Function], Function]:
     """Compile a function that Python calls with these argument types."""
 
     def compile_now(function: Function) -> Function:
+        if config.DISABLE_JIT:  # type: ignore[attr-defined]
+            return function
         # numba names its cache after the function, and misses edits to kernels in other files.
         function.__qualname__ += f"_{zlib.crc32(_sources(Path(function.__code__.co_filename))):x}"
         try:

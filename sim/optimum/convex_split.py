@@ -2,41 +2,14 @@
 
 import math
 
-import numpy as np
-
 from sim.arrays import Floats
 from sim.optimum.compiled import FLOAT, MATRIX, VECTOR, entry, kernel
-from sim.optimum.water_filling import Filling, Routes, Work, excess_slope, settle
+from sim.optimum.routes import Routes, list_routes, split_of
+from sim.optimum.water_filling import Filling, Work, excess_slope, new_work, settle
 from sim.physics.swarm import LATE_TOLERANCE
 
 MARGIN = 1e-8
 """The share of the limit left unused, for the rounding in a latency that is measured from events."""
-
-
-@kernel
-def _list_routes(speed: Floats, task: Floats, curvature: Floats, cost: Floats) -> tuple[Routes, float]:
-    """The routes, and the least delay."""
-    count, size, least_delay = len(task), 0, 0.0
-    start, first = np.empty(count + 1, np.uint32), np.empty(count, np.uint32)
-    for i in range(count):
-        start[i], first[i] = size, i
-        for j in range(count):
-            size += task[i] > 0 and speed[i, j] > 0
-    start[count] = size
-    target = np.empty(size, np.uint32)
-    routes = Routes(start, target, np.empty(size), np.empty(size), np.empty(size), task, curvature, first)
-    for i in range(count):
-        if task[i] > 0:
-            k, reach = start[i], 0.0
-            for j in range(count):
-                if speed[i, j] > 0:
-                    target[k], routes.speed[k], routes.cost[k] = j, speed[i, j], cost[i, j]
-                    first[j] = min(first[j], target[start[i]])
-                    k, reach = k + 1, reach + speed[i, j]
-            for k in range(start[i], start[i + 1]):
-                routes.quickest[k] = task[i] * routes.speed[k] / reach
-            least_delay += task[i] ** 2 / reach
-    return routes, least_delay
 
 
 @kernel
@@ -63,7 +36,7 @@ def _follow(routes: Routes, work: Work, thrift: float, stride: float, gap: float
         forecast = math.copysign(1 - math.exp(-abs(stride)), stride)
         for j in range(len(price)):
             work.price[j] = price[j] + forecast * drift[j]
-        now = settle(routes, work, thrift * math.exp(stride), gap)
+        now = settle(routes, work, thrift * math.exp(stride), 1e-6 * gap)
         if now.mispricing <= gap / 100 * now.cost or not 0.01 < abs(stride) < math.inf:
             return thrift * math.exp(stride), now
         stride /= 3
@@ -81,7 +54,7 @@ def _spend_room(
     thrift = 4 * math.sqrt(min(room, least_delay) * least_delay) / quickest_cost
     low, high, aim = 0.0, math.inf, room * (1 - gap / 4)
     bound = 0.0
-    now = settle(routes, work, thrift, gap)
+    now = settle(routes, work, thrift, 1e-6 * gap)
     for _ in range(100):
         excess, slack = now.excess, (room - now.excess) / (2 * thrift)
         # Two dual values: at this μ, and at μ = 0 for a limit that does not bind.
@@ -110,32 +83,22 @@ def cheapest_split(
     The search ends when the cost is relatively within `gap` of the bound. For a limit out of reach,
     the split with the least latency, and NaN.
     """
-    routes, least_delay = _list_routes(speed, task, curvature, cost)
-    count, bits = len(task), 0.0
-    for i in range(count):
+    routes, least_delay = list_routes(speed, task, curvature, cost)
+    work, bits = new_work(routes), 0.0
+    flow = work.flow
+    for i in range(len(task)):
         bits += task[i]
-    flow = np.zeros(len(routes.target))
     allowed = limit_s * (1 + LATE_TOLERANCE)
     room = limit_s * (1 - MARGIN) * bits - least_delay
     boldness = bound = 0.0  # how far to go from the quickest flows towards `flow`
     if least_delay / bits > allowed:
         bound = math.nan
     elif least_delay > 0:
-        work = Work(flow, np.empty(count), np.empty(count), np.empty(count), np.empty((count, count)))
         sought = max(room, LATE_TOLERANCE * least_delay)  # even with no room, a bound is due
         spare = max(0.0, allowed * bits - least_delay - sought)
         excess, bound = _spend_room(routes, work, least_delay, sought, spare, gap)
         boldness = 1.0 if excess <= room else math.sqrt(room / excess) if room > 0 else 0.0
 
-    split = np.zeros((count, count))
-    for i in range(count):
-        own, total = range(routes.start[i], routes.start[i + 1]), 0.0
-        for k in own:
-            flow[k] = boldness * flow[k] + (1 - boldness) * routes.quickest[k]
-            total += flow[k]
-        if total > 0:
-            for k in own:
-                split[i, routes.target[k]] = flow[k] / total
-        else:
-            split[i, i] = 1.0
-    return split, bound
+    for k in range(len(flow)):
+        flow[k] = boldness * flow[k] + (1 - boldness) * routes.quickest[k]
+    return split_of(routes, flow), bound

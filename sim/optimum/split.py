@@ -9,6 +9,7 @@ import numpy as np
 from sim.arrays import Floats
 from sim.optimum.compiled import MATRIX, VECTOR, entry
 from sim.optimum.convex_split import cheapest_split
+from sim.optimum.routes import renumbered
 from sim.physics.swarm import Swarm, flow_bits, route_bits_per_s, uav_energy_j, weighted_energy_j
 
 Objective = Literal["weighted", "total"]
@@ -20,7 +21,6 @@ NEGLIGIBLE = 1e-5
 ROUGH = 1e-3
 """The gap that will do for the first steps of a descent."""
 _LINEAR = np.empty(0)
-_MANY_UAVS = 48
 _ROUGH_UAVS = 200  # beyond this, a descent's fine solves take seconds each
 
 
@@ -47,8 +47,7 @@ def best_split(
         return BestSplit(split, bound, not math.isnan(bound))
 
     def solve(cost: Floats, gap: float) -> tuple[Floats, float]:
-        solver = cheapest_split if len(task) < _MANY_UAVS else _renumbered_split
-        return solver(speed, task, swarm.cpu_j_per_bit, cost, limit_s, gap)
+        return renumbered(cheapest_split, speed, task, swarm.cpu_j_per_bit, cost, limit_s, gap)
 
     split, bound = solve(np.zeros(speed.shape), GAP)  # links only add energy, so this bound holds with them
     if _link_term(split, task, link) > NEGLIGIBLE * bound:
@@ -69,20 +68,6 @@ def _link_term(split: Floats, task: Floats, link_j_per_bit: Floats) -> float:
     for i in range(len(task)):
         total += load[i] * sending_j[i]
     return total
-
-
-def _renumbered_split(
-    speed: Floats, task: Floats, curvature: Floats, cost: Floats, limit_s: float, gap: float
-) -> tuple[Floats, float]:
-    """`cheapest_split`, made faster by giving neighbours near indices, which keeps its matrices banded."""
-    from scipy.sparse import csgraph, csr_array  # slow to import, and small swarms do without
-
-    order = csgraph.reverse_cuthill_mckee(csr_array(speed))
-    pairs, split = np.ix_(order, order), np.empty(speed.shape)
-    split[pairs], bound = cheapest_split(
-        speed[pairs], task[order], curvature[order], cost[pairs], limit_s, gap
-    )
-    return split, bound
 
 
 def _descend(

@@ -3,33 +3,20 @@
 The flows x minimise Σ e_j·L_j² + Σ c_ij·x_ij + μ·Σ x_ij²/r_ij, where L is a CPU's load and r a route's
 speed. Given a price p_j on each CPU, each UAV fills its routes like vessels, up to one level:
 x_ij = t·r_ij·max(0, level_i − p_j − c_ij), with the thrift t = 1/2μ. The right prices are p = 2·e·L.
+
+A CPU may also charge a toll on its load above some room. Its price then includes a surcharge: none while
+there is room, the toll when there is not, and in between whatever holds the load at the room.
 """
 
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from sim.arrays import Floats
 from sim.optimum.cholesky import factorise, solve
-from sim.optimum.compiled import Indices, kernel
-
-
-class Routes(NamedTuple):
-    """The routes of the UAVs that have a task. Those of UAV i are `start[i]` up to `start[i + 1]`."""
-
-    start: Indices
-    target: Indices
-    speed: Floats
-    """r"""
-    cost: Floats
-    """c"""
-    quickest: Floats
-    """The flows with the least delay."""
-    task: Floats
-    """(n)"""
-    curvature: Floats
-    """(n) e; empty if the cost is linear."""
-    first: Indices
-    """(n) The lowest CPU that shares a sender with each CPU."""
+from sim.optimum.compiled import kernel
+from sim.optimum.routes import Routes
 
 
 class Work(NamedTuple):
@@ -48,13 +35,31 @@ class Filling(NamedTuple):
     """What the flows at some prices come to."""
 
     cost: float
-    """Σ e·L² + Σ c·x"""
+    """Σ e·L² + Σ c·x, and the tolls."""
     excess: float
     """The delay Σ x²/r above the least possible."""
     mispricing: float
-    """Σ (p − 2eL)²/4e: how far the dual value lies below the Lagrangian."""
+    """How far the dual value lies below the Lagrangian: Σ (p − 2eL)²/4e without tolls."""
     regret: float
     """What the flows would save at these prices if delay were free."""
+
+
+@kernel
+def new_work(routes: Routes) -> Work:
+    count, flow = len(routes.task), np.zeros(len(routes.target))
+    return Work(flow, np.zeros(count), np.zeros(count), np.empty(count), np.empty((count, count)))
+
+
+@kernel
+def surcharge(routes: Routes, work: Work, j: int) -> float:
+    """The part of CPU j's price that comes from its toll."""
+    return float(min(max(work.price[j] - 2 * routes.curvature[j] * routes.room[j], 0.0), routes.toll[j]))
+
+
+@kernel
+def _overload(routes: Routes, work: Work, j: int) -> float:
+    """CPU j's load above that which its price is right for."""
+    return float(work.load[j] - (work.price[j] - surcharge(routes, work, j)) / (2 * routes.curvature[j]))
 
 
 @kernel
@@ -90,8 +95,11 @@ def fill(routes: Routes, work: Work, thrift: float) -> Filling:
             excess += (flow[k] - routes.quickest[k]) ** 2 / speed[k]
             regret += premium * flow[k]
     for j in range(len(routes.curvature)):
-        cost += routes.curvature[j] * load[j] ** 2
-        mispricing += (work.price[j] - 2 * routes.curvature[j] * load[j]) ** 2 / (4 * routes.curvature[j])
+        beyond = load[j] - routes.room[j]
+        paid = routes.toll[j] * max(beyond, 0.0)
+        cost += routes.curvature[j] * load[j] ** 2 + paid
+        mispricing += routes.curvature[j] * _overload(routes, work, j) ** 2
+        mispricing += paid - surcharge(routes, work, j) * beyond
     return Filling(cost, excess, mispricing, regret)
 
 
@@ -101,7 +109,8 @@ def _factorise_curvature(routes: Routes, work: Work, thrift: float) -> None:
     for j in range(len(matrix)):
         for k in range(routes.first[j], j):
             matrix[j, k] = 0.0
-        matrix[j, j] = 1 / (2 * routes.curvature[j])
+        held = 0 < surcharge(routes, work, j) < routes.toll[j]  # then 0 is right, but may be singular
+        matrix[j, j] = (1e-3 if held else 1.0) / (2 * routes.curvature[j])
     for i in range(len(matrix)):
         width = 0.0
         for k in range(routes.start[i], routes.start[i + 1]):
@@ -120,26 +129,26 @@ def _ascent(routes: Routes, work: Work) -> float:
     """The dual value's slope along `work.step`."""
     slope = 0.0
     for j in range(len(work.step)):
-        slope += work.step[j] * (work.load[j] - work.price[j] / (2 * routes.curvature[j]))
+        slope += work.step[j] * _overload(routes, work, j)
     return slope
 
 
 @kernel
-def settle(routes: Routes, work: Work, thrift: float, gap: float) -> Filling:
-    """Find the right prices, by Newton steps on the dual value, far more finely than the final `gap`."""
+def settle(routes: Routes, work: Work, thrift: float, tolerance: float) -> Filling:
+    """Find the right prices, by Newton steps on the dual value, until it is relatively within `tolerance`."""
     price, step, curvature = work.price, work.step, routes.curvature
     now = fill(routes, work, thrift)
     for _ in range(200 if len(curvature) else 0):
         _factorise_curvature(routes, work, thrift)
         for j in range(len(price)):
-            step[j] = work.load[j] - price[j] / (2 * curvature[j])
+            step[j] = _overload(routes, work, j)
         solve(work.factor, routes.first, step)
         before, first_slope, move = now, _ascent(routes, work), 1.0
         for halvings in range(50):
             for j in range(len(price)):
                 price[j] += move * step[j]
             now = fill(routes, work, thrift)
-            if now.mispricing <= 1e-6 * gap * now.cost:
+            if now.mispricing <= tolerance * now.cost:
                 return now
             gain = now.cost - before.cost + (now.excess - before.excess) / (2 * thrift)
             slope = _ascent(routes, work)

@@ -13,8 +13,8 @@ import numpy as np
 from sim.arrays import Floats, Ints
 from sim.control import SwarmObservation
 from sim.optimum.compiled import FLOAT, INTEGER, MATRIX, entry, kernel
+from sim.optimum.forecast import DISCIPLINES, NONE, Queues, forecast_delay
 
-NONE, FIFO, SHARED = range(3)
 SWEEPS, HALVINGS = 8, 14
 LEAST_LOG_V, MOST_LOG_V = -8.0, 5.0
 """V is in units that make the penalty as large as the drift."""
@@ -38,7 +38,7 @@ def drift_plus_penalty(seen: SwarmObservation, aim_s: float, queueing: str) -> t
     routes = np.array([source, target, link_s_per_bit, link_wait_s, seen.link_j_per_bit[source, target]])
     wait_s = waits * seen.backlog_bits / seen.cpu_bits_per_s
     uavs = np.array([seen.task_bits, 1 / seen.cpu_bits_per_s, seen.cpu_j_per_bit, wait_s])
-    flows, forecast_s = _search(uavs, routes, ("none", "fifo", "shared").index(queueing), seen.slot_s, aim_s)
+    flows, forecast_s = _search(uavs, routes, DISCIPLINES.index(queueing), seen.slot_s, aim_s)
     flows[(source == target) & (np.bincount(source, flows)[source] == 0)] = 1.0
     split = np.zeros(seen.in_range.shape)
     split[source, target] = flows / np.bincount(source, flows)[source]
@@ -74,27 +74,6 @@ def _improve(uavs: Floats, routes: _Routes, discipline: int, v: float, flows: Fl
             load[routes.target[k]] += flows[k]
 
 
-@kernel
-def _forecast_s(uavs: Floats, routes: _Routes, discipline: int, slot_s: float, flows: Floats) -> float:
-    """The slot's mean latency, plus the delay that its leftover work would bring to a next slot like it."""
-    task, s_per_bit = uavs[0], uavs[1]
-    arrival_s = routes.link_wait_s + flows * routes.link_s_per_bit
-    free_s, load, delay = uavs[3].copy(), np.zeros(len(task)), 0.0
-    for k in np.argsort(arrival_s):
-        j, bits = routes.target[k], flows[k]
-        if bits > 0:
-            ahead_s = max(0.0, free_s[j] - arrival_s[k]) if discipline != NONE else 0.0
-            work_s = bits * s_per_bit[j]
-            free_s[j] = arrival_s[k] + ahead_s + work_s
-            load[j] += bits
-            delay += bits * free_s[j]
-            if discipline == SHARED:  # a newcomer also holds up the work that is ahead of it
-                delay += min(ahead_s, work_s) * ahead_s / s_per_bit[j] / 2
-    if discipline != NONE:
-        delay += (load * np.maximum(0.0, free_s - slot_s)).sum()
-    return float(delay / task.sum())
-
-
 @entry(MATRIX, MATRIX, INTEGER, FLOAT, FLOAT)
 def _search(
     uavs: Floats, table: Floats, discipline: int, slot_s: float, aim_s: float
@@ -102,12 +81,13 @@ def _search(
     first = np.searchsorted(table[0], np.arange(uavs.shape[1] + 1.0))
     routes = _Routes(first, table[1].astype(np.int64), table[2], table[3], table[4])
     flows, load, unit = np.zeros(table.shape[1]), np.zeros(uavs.shape[1]), uavs[1].sum() / uavs[2].sum()
+    queues = Queues(discipline, routes.target, table[2], table[3], uavs[1], uavs[3], slot_s)
     low, high, best = LEAST_LOG_V, MOST_LOG_V, (flows, 0.0)
     for attempt in range(HALVINGS + 1):
         log_v = (low + high) / 2 if attempt else low
         for _ in range(SWEEPS):
             _improve(uavs, routes, discipline, unit * np.exp(log_v), flows, load)
-        forecast_s = _forecast_s(uavs, routes, discipline, slot_s, flows)
+        forecast_s = forecast_delay(queues, flows) / uavs[0].sum()
         if forecast_s <= aim_s or not attempt:
             low, best = log_v, (flows.copy(), forecast_s)
         else:

@@ -1,0 +1,97 @@
+"""A proven bound on a run's weighted energy where pieces wait. docs/optimum.md gives the proof.
+
+A CPU cannot do more than its speed allows in a block of slots, plus what it can carry past the block's end. With a
+price on each CPU's bits, that limit falls apart into a problem for each slot, and any prices give a bound.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sim.arrays import Bools, Floats
+from sim.optimum.carry import Carry
+from sim.optimum.routes import renumbered
+from sim.optimum.slot_bound import slot_bound
+from sim.physics.swarm import LATE_TOLERANCE
+from sim.scenario import Scenario
+
+BLOCK_SLOTS = 128
+"""Slots that share their prices."""
+SAMPLE_TASKS, FEWEST_SAMPLE_SLOTS = 1024, 8
+"""The prices are fitted to as many of those slots as hold this many tasks, and to no fewer slots than this."""
+FITTED = 1e-6
+"""The fit ends when a step promises less than this share of the bound."""
+ROUNDING = 1e-9
+"""The share taken off the bound, so that rounding cannot lift it above an energy that equals it."""
+
+
+class Slot(NamedTuple):
+    """What the bound needs to know of a slot, all of which is known before the split."""
+
+    in_range: Bools
+    task_bits: Floats
+    alive: Bools
+    sending_s: float
+    """The longest that any task takes to cross any of its UAV's links."""
+
+
+class _Closed(NamedTuple):
+    """The bound up to the end of a block, with that block's prices and carry."""
+
+    bound_j: float
+    price: Floats
+    carry_bits: Floats
+
+
+class QueuedBound:
+    """The least weighted energy that any controller spends on the counted slots, if it meets the limit in them."""
+
+    def __init__(self, scenario: Scenario) -> None:
+        self._uavs, self._limit_s = scenario.uavs, scenario.tasks.limit_s * (1 + LATE_TOLERANCE)
+        self._carry = Carry(self._uavs.cpu_bits_per_s, scenario.slot_s, self._limit_s, scenario.queueing == "fifo")
+        self._block: list[Slot] = []
+        self._done_bits = np.zeros(self._uavs.count)
+        """The most that each CPU has done since the open block began."""
+        self._closed = _Closed(0.0, np.zeros(self._uavs.count), self._carry.bits)
+
+    def add(self, slot: Slot, counted: bool) -> None:
+        """Take the next slot of the run. A counted one has tasks, and met the limit."""
+        self._done_bits += self._carry.advance(slot.task_bits * counted, slot.alive, slot.sending_s)
+        if counted:
+            self._block.append(slot)
+        if len(self._block) == BLOCK_SLOTS:
+            self._closed, self._block, self._done_bits = self._close(), [], np.zeros(self._uavs.count)
+
+    def total_j(self) -> float:
+        """The bound on the sum over the counted slots so far. Asking does not change later answers."""
+        return (self._close() if self._block else self._closed).bound_j * (1 - ROUNDING)
+
+    def _close(self) -> _Closed:
+        capacity = self._done_bits + self._carry.bits
+        price = self._fitted_price(capacity)
+        block_j = self._solve(self._block, price)[0] - price @ capacity
+        # The last block paid for its carry, which takes up capacity in this one.
+        refund_j = np.minimum(price, self._closed.price) @ self._closed.carry_bits
+        return _Closed(float(self._closed.bound_j + block_j + refund_j), price, self._carry.bits)
+
+    def _solve(self, slots: list[Slot], price: Floats) -> tuple[float, Floats]:
+        """The sums of `slot_bound`'s answers."""
+        shared = self._uavs.cpu_bits_per_s, self._uavs.cpu_j_per_bit, price, self._limit_s
+        answers = [renumbered(slot_bound, slot.in_range, slot.task_bits, *shared) for slot in slots]
+        return sum(joules for joules, _ in answers), np.sum([load for _, load in answers], axis=0)
+
+    def _fitted_price(self, capacity: Floats) -> Floats:
+        """Raise the block's bound by accelerated gradient steps, on a sample that spans its slots' sizes."""
+        bits = np.array([slot.task_bits.sum() for slot in self._block])
+        size = min(len(bits), max(SAMPLE_TASKS // self._uavs.count, FEWEST_SAMPLE_SLOTS))
+        chosen = bits.argsort()[(2 * np.arange(size) + 1) * len(bits) // (2 * size)]
+        sample, capacity = [self._block[k] for k in chosen], capacity * bits[chosen].sum() / bits.sum()
+        stride = 2 * self._uavs.cpu_j_per_bit / bits[chosen].sum()  # such a rise in price sheds at most a bit
+        price = trial = self._closed.price
+        for step in range(100):
+            joules, load = self._solve(sample, trial)
+            last, price = price, np.maximum(0.0, trial + stride * (load - capacity))
+            if (price - trial) @ (load - capacity) <= FITTED * joules:
+                break
+            trial = np.maximum(0.0, price + step / (step + 3) * (price - last))
+        return price

@@ -1,0 +1,41 @@
+"""The problems of a swarm with queues, as CVXPY solves them."""
+
+from types import SimpleNamespace
+
+import cvxpy as cp
+import numpy as np
+
+from sim.optimum.queued_bound import QueuedBound, Slot
+
+
+def bound_j(swarm, tasks, slot_s, limit_s, counted=None):
+    uavs = SimpleNamespace(count=len(swarm.in_range), **vars(swarm))
+    world = SimpleNamespace(uavs=uavs, tasks=SimpleNamespace(limit_s=limit_s), slot_s=slot_s, queueing="fifo")
+    bound = QueuedBound(world)
+    for slot, task in enumerate(tasks):
+        bound.add(Slot(swarm.in_range, task, np.ones(len(task), bool), 0.0), counted is None or counted[slot])
+    return bound.total_j()
+
+
+def _flows(swarm, tasks):
+    """In Mbit: every slot's loads, the least delay of its pieces, and the rule that all tasks are shared out."""
+    source, target = np.nonzero(swarm.in_range)
+    uavs, root_s = np.arange(tasks.shape[1]), np.sqrt(1e6 / (2 * swarm.cpu_bits_per_s))
+    flow = cp.Variable((len(tasks), len(source)), nonneg=True)
+    load = flow @ (target[:, None] == uavs)
+    roots = cp.hstack([load @ np.diag(root_s), flow @ np.diag(root_s[target])])
+    return load, cp.norm(roots, axis=1), flow @ (source[:, None] == uavs) == tasks / 1e6
+
+
+def least_latency_s(swarm, tasks):
+    _, root_delay, shared_out = _flows(swarm, tasks)
+    cp.Problem(cp.Minimize(cp.sum(root_delay)), [shared_out]).solve(cp.CLARABEL)
+    return root_delay.value**2 / (tasks.sum(axis=1) / 1e6)
+
+
+def whole_run_j(swarm, tasks, limit_s, capacity_bits):
+    """The least weighted energy of all slots at once."""
+    (load, root_delay, shared_out), mbit = _flows(swarm, tasks), tasks.sum(axis=1) / 1e6
+    energy = cp.sum_squares(cp.multiply(np.sqrt(swarm.cpu_j_per_bit * 1e6 / mbit[:, None]), load))
+    rules = [shared_out, root_delay <= np.sqrt(limit_s * mbit), cp.sum(load, axis=0) <= capacity_bits / 1e6]
+    return cp.Problem(cp.Minimize(energy), rules).solve(cp.CLARABEL)

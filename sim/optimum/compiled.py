@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numpy as np
-from numba import config, njit, types
+from numba import config, njit, typeof, types
 from numba.extending import register_jitable
 from numpy.typing import NDArray
 
@@ -20,6 +20,8 @@ Indices = NDArray[np.uint32]
 VECTOR = types.Array(types.float64, 1, "C", readonly=True)
 MATRIX = types.Array(types.float64, 2, "C", readonly=True)
 GRAPH = types.Array(types.boolean, 2, "C", readonly=True)
+INDICES = types.Array(types.uint32, 1, "C", readonly=True)
+GENERATOR = typeof(np.random.default_rng(0))
 FLOAT, INTEGER = types.float64, types.int64
 
 

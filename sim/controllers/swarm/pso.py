@@ -6,7 +6,7 @@ from pydantic import Field
 from sim.arrays import Floats
 from sim.control import Options, SwarmController, SwarmObservation
 from sim.errors import InputError
-from sim.physics import swarm as physics
+from sim.physics.swarm import route_s_per_bit
 
 MOST_SHARES = 20_000_000
 
@@ -43,27 +43,25 @@ class Pso(SwarmController):
             )
 
     def decide(self, seen: SwarmObservation) -> Floats:
-        options, (source, target) = self.options, seen.in_range.nonzero()
-        first = np.flatnonzero(np.diff(source, prepend=-1))
-        splits = np.zeros((options.particles, *seen.in_range.shape))
+        from sim.controllers.swarm.particles import best_position  # numba is slow to import
 
-        def fitness(position: Floats) -> Floats:
-            splits[:, source, target] = position / np.add.reduceat(position, first, axis=1)[:, source]
-            flows = physics.flow_bits(splits, seen.task_bits)
-            energy_j = physics.weighted_energy_j(seen.task_bits @ splits, physics.uav_energy_j(flows, seen))
-            return physics.reward(energy_j, physics.unqueued_latency_s(flows, seen), seen.latency_limit_s)
-
-        position = 1 - self.rng.random((options.particles, len(source)))
-        velocity, best, best_fitness = np.zeros_like(position), position.copy(), fitness(position)
-        for _ in range(options.iterations):
-            own, social = self.rng.random((2, *position.shape))
-            velocity *= options.inertia
-            velocity += options.own_pull * own * (best - position)
-            velocity += options.social_pull * social * (best[best_fitness.argmax()] - position)
-            position = (position + velocity).clip(1e-12, 1.0)  # above 0, so that every row has a sum
-            now = fitness(position)
-            better = now > best_fitness
-            best[better], best_fitness[better] = position[better], now[better]
-        fitness(best)
-        split: Floats = splits[best_fitness.argmax()]
+        options, routes = self.options, seen.in_range.nonzero()
+        start = np.searchsorted(routes[0], np.arange(len(seen.task_bits) + 1))
+        split = np.zeros(seen.in_range.shape)
+        split[routes] = best_position(
+            self.rng,
+            start.astype(np.uint32),
+            routes[1].astype(np.uint32),
+            route_s_per_bit(seen)[routes],
+            seen.link_j_per_bit[routes],
+            seen.cpu_j_per_bit,
+            seen.task_bits,
+            seen.latency_limit_s,
+            options.particles,
+            options.iterations,
+            options.inertia,
+            options.own_pull,
+            options.social_pull,
+        )
+        split /= split.sum(axis=1, keepdims=True)
         return split

@@ -18,7 +18,7 @@ from sim import api
 from sim.arrays import Floats
 from sim.control import SwarmController, SwarmObservation
 from sim.controllers.swarm.optimal import Optimal
-from sim.controllers.swarm.tolls import LINK_WEIGHT
+from sim.optimum.tolled_split import LINK_WEIGHT
 from sim.physics.swarm import flow_bits, route_s_per_bit, uav_energy_j, weighted_energy_j
 
 SLOTS, ROUNDS = 300, 7
@@ -32,7 +32,8 @@ class Recording(Optimal):
         self.slots: list[tuple[SwarmObservation, Floats, Floats]] = []
 
     def decide(self, seen: SwarmObservation) -> Floats:
-        self.slots.append((seen, self.toll_j_per_bit.copy(), super().decide(seen)))
+        toll = self.tolls.j_per_bit.copy() if self.tolls else np.empty(0)
+        self.slots.append((seen, toll, super().decide(seen)))
         return self.slots[-1][2]
 
 

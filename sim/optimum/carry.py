@@ -8,8 +8,8 @@ from sim.arrays import Bools, Floats
 class Carry:
     """Follows the most counted bits that each CPU could have left, had it worked on those alone and never paused."""
 
-    def __init__(self, cpu_bits_per_s: Floats, slot_s: float, limit_s: float, fifo: bool) -> None:
-        self._speed, self._slot_s, self._limit_s, self._fifo = cpu_bits_per_s, slot_s, limit_s, fifo
+    def __init__(self, cpu_bits_per_s: Floats, slot_s: float, limit_s: float, in_order: bool) -> None:
+        self._speed, self._slot_s, self._limit_s, self._in_order = cpu_bits_per_s, slot_s, limit_s, in_order
         self.bits = np.zeros(len(cpu_bits_per_s))
         """(n) At the end of the last slot."""
         self._link_lag_s = 0.0
@@ -39,7 +39,7 @@ class Carry:
         self._largest_bits = max(self._largest_bits, bits)
         fair = self._speed * (bits / all_speed)
         spare = self._speed * max(0.0, 2 * self._limit_s * bits - (bits**2 + task_bits @ task_bits) / all_speed)
-        if self._fifo and not self._link_lag_s:
+        if self._in_order and not self._link_lag_s:
             most = np.maximum(carried, fair + np.sqrt(np.maximum(carried * (carried - 2 * fair), 0.0) + spare))
         else:
             most = carried + fair + np.sqrt(spare)

@@ -51,7 +51,7 @@ def _settle_at(routes: Routes, costs: Costs, work: Work, price: float) -> Fillin
 
 
 @kernel
-def _even_price(routes: Routes, costs: Costs, work: Work) -> float:
+def even_price(routes: Routes, costs: Costs, work: Work) -> float:
     """The μ at which the delay of `work.flow` weighs as much as its cost, tolls aside."""
     cost = delay = 0.0
     for k in range(len(work.flow)):
@@ -96,7 +96,7 @@ def meet_limit(
         j, work.flow[k] = routes.target[k], routes.quickest[k]
         before[j], drift[j] = -costs.cost[k], -costs.wait_s[k]
         work.load[j] += work.flow[k]
-    unit, aim = _even_price(routes, costs, work), allowed * (1 - near / 2)
+    unit, aim = even_price(routes, costs, work), allowed * (1 - near / 2)
     low, high, price, last_price, last_delay = 0.0, math.inf, first * unit, 0.0, math.nan
     for attempt in range(100):
         for j in range(len(before)):
@@ -106,7 +106,7 @@ def meet_limit(
         if delay > allowed:
             low, done = price, price >= HIGHEST * unit
         else:
-            least = max(low * (1 + near), lowest * _even_price(routes, costs, work))
+            least = max(low * (1 + near), lowest * even_price(routes, costs, work))
             high, done = price, price <= least or delay >= allowed * (1 - near)
         if done:
             return price, now, delay

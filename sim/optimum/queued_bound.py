@@ -10,10 +10,10 @@ import numpy as np
 
 from sim.arrays import Bools, Floats
 from sim.optimum.carry import Carry
+from sim.optimum.least_latency import Reach
 from sim.optimum.routes import renumbered
 from sim.optimum.slot_bound import slot_bound
 from sim.physics.swarm import LATE_TOLERANCE
-from sim.scenario import Scenario
 
 BLOCK_SLOTS = 128
 """Slots that share their prices."""
@@ -28,11 +28,9 @@ ROUNDING = 1e-9
 class Slot(NamedTuple):
     """What the bound needs to know of a slot, all of which is known before the split."""
 
-    in_range: Bools
+    reach: Reach
     task_bits: Floats
     alive: Bools
-    sending_s: float
-    """The longest that any task takes to cross any of its UAV's links."""
 
 
 class _Closed(NamedTuple):
@@ -46,21 +44,26 @@ class _Closed(NamedTuple):
 class QueuedBound:
     """The least weighted energy that any controller spends on the counted slots, if it meets the limit in them."""
 
-    def __init__(self, scenario: Scenario) -> None:
-        self._uavs, self._limit_s = scenario.uavs, scenario.tasks.limit_s * (1 + LATE_TOLERANCE)
-        self._carry = Carry(self._uavs.cpu_bits_per_s, scenario.slot_s, self._limit_s, scenario.queueing == "fifo")
+    def __init__(
+        self, cpu_bits_per_s: Floats, cpu_j_per_bit: Floats, slot_s: float, limit_s: float, in_order: bool
+    ) -> None:
+        """`in_order` says that CPUs and links are FIFO, and that the links carry nothing but these tasks."""
+        self._speed, self._j_per_bit = cpu_bits_per_s, cpu_j_per_bit
+        self._limit_s = limit_s * (1 + LATE_TOLERANCE)
+        self._carry = Carry(cpu_bits_per_s, slot_s, self._limit_s, in_order)
         self._block: list[Slot] = []
-        self._done_bits = np.zeros(self._uavs.count)
+        self._done_bits = np.zeros(len(self._speed))
         """The most that each CPU has done since the open block began."""
-        self._closed = _Closed(0.0, np.zeros(self._uavs.count), self._carry.bits)
+        self._closed = _Closed(0.0, np.zeros(len(self._speed)), self._carry.bits)
 
     def add(self, slot: Slot, counted: bool) -> None:
         """Take the next slot of the run. A counted one has tasks, and met the limit."""
-        self._done_bits += self._carry.advance(slot.task_bits * counted, slot.alive, slot.sending_s)
+        sending_s = (slot.task_bits * slot.reach.slowest_link_s_per_bit).max()
+        self._done_bits += self._carry.advance(slot.task_bits * counted, slot.alive, sending_s)
         if counted:
             self._block.append(slot)
         if len(self._block) == BLOCK_SLOTS:
-            self._closed, self._block, self._done_bits = self._close(), [], np.zeros(self._uavs.count)
+            self._closed, self._block, self._done_bits = self._close(), [], np.zeros(len(self._speed))
 
     def total_j(self) -> float:
         """The bound on the sum over the counted slots so far. Asking does not change later answers."""
@@ -76,17 +79,17 @@ class QueuedBound:
 
     def _solve(self, slots: list[Slot], price: Floats) -> tuple[float, Floats]:
         """The sums of `slot_bound`'s answers."""
-        shared = self._uavs.cpu_bits_per_s, self._uavs.cpu_j_per_bit, price, self._limit_s
-        answers = [renumbered(slot_bound, slot.in_range, slot.task_bits, *shared) for slot in slots]
+        shared = self._speed, self._j_per_bit, price, self._limit_s
+        answers = [renumbered(slot_bound, slot.reach.in_range(), slot.task_bits, *shared) for slot in slots]
         return sum(joules for joules, _ in answers), np.sum([load for _, load in answers], axis=0)
 
     def _fitted_price(self, capacity: Floats) -> Floats:
         """Raise the block's bound by accelerated gradient steps, on a sample that spans its slots' sizes."""
         bits = np.array([slot.task_bits.sum() for slot in self._block])
-        size = min(len(bits), max(SAMPLE_TASKS // self._uavs.count, FEWEST_SAMPLE_SLOTS))
+        size = min(len(bits), max(SAMPLE_TASKS // len(self._speed), FEWEST_SAMPLE_SLOTS))
         chosen = bits.argsort()[(2 * np.arange(size) + 1) * len(bits) // (2 * size)]
         sample, capacity = [self._block[k] for k in chosen], capacity * bits[chosen].sum() / bits.sum()
-        stride = 2 * self._uavs.cpu_j_per_bit / bits[chosen].sum()  # such a rise in price sheds at most a bit
+        stride = 2 * self._j_per_bit / bits[chosen].sum()  # such a rise in price sheds at most a bit
         price = trial = self._closed.price
         for step in range(100):
             joules, load = self._solve(sample, trial)

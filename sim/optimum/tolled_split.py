@@ -1,43 +1,25 @@
-"""The split behind `optimal` where pieces wait.
+"""The split with the least energy plus tolls, among those that are forecast to meet the limit where pieces wait.
 
-It has the least energy plus tolls, among the splits that are forecast to meet the limit. A CPU charges its toll on
-each bit that it cannot do within the slot. The right toll is what such a bit will cost the next slot.
+A CPU charges its toll on each bit that it cannot do within the slot.
 """
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
 from sim.arrays import Bools, Floats
-from sim.control import SwarmObservation
 from sim.optimum.compiled import FLOAT, GRAPH, INTEGER, MATRIX, VECTOR, entry, kernel
-from sim.optimum.delay_price import Costs, Search, meet_limit
-from sim.optimum.forecast import DISCIPLINES, Queues, forecast_delay
-from sim.optimum.routes import Routes, list_routes, renumbered, split_of
+from sim.optimum.delay_price import Costs, Search, even_price, meet_limit
+from sim.optimum.forecast import Queues, forecast_delay
+from sim.optimum.routes import Routes, list_routes, split_of
 from sim.optimum.water_filling import new_work, surcharge
 
 LINK_WEIGHT = 0.3
 """The part of a piece's time on its link that the split treats as delay. For the rest, the CPU is busy anyway."""
 WEIGHTED, TOTAL = Search(first=0.01, lowest=0.02, near=1e-3), Search(first=0.3, lowest=0.02, near=1e-3)
 """The weighted energy spreads the load by itself. Only the delay's price spreads it under the total energy."""
-
-
-class TolledSplit(NamedTuple):
-    split: Floats
-    forecast_s: float
-    backlog_j_per_bit: Floats
-    """(n) What a further bit of backlog on each CPU would have cost this slot."""
-
-
-def tolled_split(
-    seen: SwarmObservation, toll_j_per_bit: Floats, aim_s: float, weighted: bool, queueing: str
-) -> TolledSplit:
-    """The cheapest split that is forecast to meet `aim_s`, or else the quickest. There must be a task."""
-    links = seen.in_range, seen.link_s_per_bit, seen.link_j_per_bit, seen.link_backlog_bits
-    cpus = seen.cpu_bits_per_s, seen.cpu_j_per_bit, seen.backlog_bits, toll_j_per_bit
-    rules = weighted, DISCIPLINES.index(queueing), seen.slot_s, aim_s
-    return TolledSplit(*renumbered(_solve, *links, *cpus, seen.task_bits, *rules))
+DEAREST = 5.0
+"""A late slot has no finite price of delay, so it counts this multiple of the even price against backlog."""
 
 
 @kernel
@@ -56,7 +38,7 @@ def _queues(
 
 
 @entry(GRAPH, *[MATRIX] * 3, *[VECTOR] * 5, INTEGER, INTEGER, FLOAT, FLOAT)
-def _solve(
+def tolled_split(
     in_range: Bools,
     link_s_per_bit: Floats,
     link_j_per_bit: Floats,
@@ -71,6 +53,10 @@ def _solve(
     slot_s: float,
     aim_s: float,
 ) -> tuple[Floats, float, Floats]:
+    """The cheapest split that is forecast to meet `aim_s`, or else the quickest. There must be a task.
+
+    Also its forecast latency, and what a further bit of backlog on each CPU would have cost.
+    """
     count, bits = len(task), task.sum()
     speed, cost = np.zeros((count, count)), np.empty((count, count))
     for i in range(count):
@@ -90,8 +76,9 @@ def _solve(
         costs.wait_s[k] = queues.link_wait_s[k] + queues.cpu_wait_s[routes.target[k]]
 
     work, backlog_cost = new_work(routes), np.empty(count)
-    price, _, delay = meet_limit(routes, costs, work, forecast_delay, queues, aim_s * bits, WEIGHTED if weighted else TOTAL)
-    for j in range(count):  # backlog takes up room, and holds up the load, unless that is late anyway
-        held_up = work.load[j] / cpu_bits_per_s[j] if delay <= aim_s * bits else 0.0
-        backlog_cost[j] = surcharge(routes, work, j) + price * held_up
+    search = WEIGHTED if weighted else TOTAL
+    price, _, delay = meet_limit(routes, costs, work, forecast_delay, queues, aim_s * bits, search)
+    price = min(price, DEAREST * even_price(routes, costs, work))
+    for j in range(count):  # backlog takes up room, and holds up the load
+        backlog_cost[j] = surcharge(routes, work, j) + price * work.load[j] / cpu_bits_per_s[j]
     return split_of(routes, work.flow), delay / bits, backlog_cost

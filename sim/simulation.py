@@ -100,7 +100,7 @@ class Simulation:
     def _review(self, played: list[SlotRecord], closed: list[SlotRecord]) -> list[SlotRecord]:
         self._played, self._closed = played, closed
         for name, controller in self.controllers.items():
-            if type(controller).review is not Controller.review:  # outcomes take time to measure
+            if controller.wants_outcomes():
                 for outcome in self.outcomes(name):
                     self._call(controller, controller.review, outcome)
         return closed

@@ -46,6 +46,10 @@ class Controller(Constructed, ABC):
     def review(self, outcome: Any) -> None:
         """Learn what became of an earlier slot. With queues, outcomes come late and out of order."""
 
+    def wants_outcomes(self) -> bool:
+        """Whether `review` is to be called. Outcomes take time to measure."""
+        return type(self).review is not Controller.review
+
     def notes(self) -> Mapping[str, float]:
         """Further columns for the `slots` table, with the same keys each time. Called once a slot, after `decide`."""
         return {}

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -54,7 +54,7 @@ class SwarmController(Controller):
     """Splits each UAV's task among the UAVs in its range."""
 
     tier = "swarm"
-    ignores_queues: ClassVar[bool] = False
+    ignores_queues: bool = False
     """Whether results from a world where pieces wait must say that this controller assumes they do not."""
 
     @abstractmethod

@@ -5,13 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sim.arrays import Floats, Ints, sealed
+from sim.arrays import Bools, Floats, Ints, sealed
 from sim.control.swarm import Shares, SwarmObservation
-from sim.engine.graph import entries
 from sim.engine.piece import Piece
 from sim.engine.world import Processes, Uploads, World
 from sim.optimum.least_latency import Reach
-from sim.physics.swarm import Swarm, route_bits_per_s
+from sim.physics.swarm import Swarm
 
 
 class SwarmRecord(NamedTuple):
@@ -24,7 +23,7 @@ class SwarmRecord(NamedTuple):
     backlog_bits: Floats
     uploads: Uploads | None
     reach: Reach
-    anyone_up: bool
+    alive: Bools
     source: Ints
     target: Ints
     bits: Floats
@@ -46,8 +45,7 @@ class SwarmProcesses(Processes):
         """Draw the slot's tasks. Bits meant for a UAV that is down, or went down holding them, are doomed."""
         scenario, world, fleet = self.scenario, self.world, self.world.fleet
         if self._swarm is not world.network.swarm:
-            self._swarm = swarm = world.network.swarm
-            self._reach = Reach(*entries(swarm.in_range), route_bits_per_s(swarm).sum(axis=1))
+            self._swarm, self._reach = world.network.swarm, Reach.of(world.network.swarm)
         slots = np.array([world.slot % scenario.slots])
         (drawn,) = self._arrivals.task_bits(slots, scenario.uavs.count, self._rng)
         self._doomed = [(uav, drawn[uav], cause) for uav, cause in fleet.down.items() if drawn[uav]]
@@ -95,7 +93,7 @@ class SwarmProcesses(Processes):
             backlog_bits=seen.backlog_bits,
             uploads=self._uploads,
             reach=self._reach,
-            anyone_up=len(world.fleet.down) < len(seen.alive),
+            alive=seen.alive,
             source=source,
             target=target,
             bits=bits,

@@ -67,7 +67,7 @@ def swarm_columns(closed: Sequence[SlotRecord], scenario: Scenario) -> Tables:
     latency_s[done_bits == 0] = 0.0
     mean_latency_s = physics.per_bit(per_slot(done_bits * latency_s), per_slot(done_bits), np.nan)
     lost_bits, late = per_slot(bits - done_bits), physics.is_late(mean_latency_s, scenario.tasks.limit_s)
-    hopeless = (doomed > 0) | ~np.array([record.anyone_up for record in records])
+    hopeless = (doomed > 0) | ~np.array([record.alive for record in records]).any(axis=1)
     violated = late | (lost_bits > 0) | hopeless
     feasible, doubtful = ~hopeless, violated & ~hopeless  # a slot that met the limit needs no proof
     if doubtful.any():

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sim.arrays import Floats, Ints
-from sim.physics.swarm import is_late, least_latency_s, per_bit
+from sim.arrays import Bools, Floats, Ints
+from sim.physics.swarm import Swarm, is_late, least_latency_s, per_bit, route_bits_per_s
 
 ROUNDS = 60
 
@@ -17,6 +17,18 @@ class Reach(NamedTuple):
     target: Ints
     bits_per_s: Floats
     """(n) The summed speed of each UAV's routes."""
+    slowest_link_s_per_bit: Floats
+    """(n) Of the links that each UAV sends on."""
+
+    @classmethod
+    def of(cls, swarm: Swarm) -> "Reach":
+        source, target = np.divmod(np.flatnonzero(swarm.in_range), len(swarm.in_range))
+        return cls(source, target, route_bits_per_s(swarm).sum(axis=1), swarm.link_s_per_bit.max(axis=1))
+
+    def in_range(self) -> Bools:
+        graph = np.zeros((len(self.bits_per_s),) * 2, bool)
+        graph[self.source, self.target] = True
+        return graph
 
 
 def latency_bound_s(

@@ -14,9 +14,10 @@ from sim.optimum.least_latency import Reach
 from sim.optimum.routes import renumbered
 from sim.optimum.slot_bound import slot_bound
 from sim.physics.swarm import LATE_TOLERANCE
+from sim.scenario import Scenario
 
-BLOCK_SLOTS = 128
-"""Slots that share their prices."""
+BLOCK_TASKS, FEWEST_BLOCK_SLOTS = 8192, 128
+"""As many slots share their prices as hold this many tasks, and no fewer than this."""
 SAMPLE_TASKS, FEWEST_SAMPLE_SLOTS = 1024, 8
 """The prices are fitted to as many of those slots as hold this many tasks, and to no fewer slots than this."""
 FITTED = 1e-6
@@ -25,12 +26,9 @@ ROUNDING = 1e-9
 """The share taken off the bound, so that rounding cannot lift it above an energy that equals it."""
 
 
-class Slot(NamedTuple):
-    """What the bound needs to know of a slot, all of which is known before the split."""
-
+class _Slot(NamedTuple):
     reach: Reach
     task_bits: Floats
-    alive: Bools
 
 
 class _Closed(NamedTuple):
@@ -51,23 +49,34 @@ class QueuedBound:
         self._speed, self._j_per_bit = cpu_bits_per_s, cpu_j_per_bit
         self._limit_s = limit_s * (1 + LATE_TOLERANCE)
         self._carry = Carry(cpu_bits_per_s, slot_s, self._limit_s, in_order)
-        self._block: list[Slot] = []
+        self._block: list[_Slot] = []
         self._done_bits = np.zeros(len(self._speed))
         """The most that each CPU has done since the open block began."""
         self._closed = _Closed(0.0, np.zeros(len(self._speed)), self._carry.bits)
+        self._so_far: _Closed | None = None
+        """The same with the open block, kept until the next slot since it is asked for several times."""
 
-    def add(self, slot: Slot, counted: bool) -> None:
-        """Take the next slot of the run. A counted one has tasks, and met the limit."""
-        sending_s = (slot.task_bits * slot.reach.slowest_link_s_per_bit).max()
-        self._done_bits += self._carry.advance(slot.task_bits * counted, slot.alive, sending_s)
+    @classmethod
+    def of(cls, scenario: Scenario) -> "QueuedBound":
+        in_order = scenario.queueing == "fifo" and getattr(scenario, "users", None) is None
+        uavs = scenario.uavs
+        return cls(uavs.cpu_bits_per_s, uavs.cpu_j_per_bit, scenario.slot_s, scenario.tasks.limit_s, in_order)
+
+    def add(self, reach: Reach, task_bits: Floats, alive: Bools, counted: bool) -> None:
+        """Take the next slot of the run, as it was before the split. A counted one has tasks, and met the limit."""
+        sending_s = (task_bits * reach.slowest_link_s_per_bit).max()
+        self._done_bits += self._carry.advance(task_bits * counted, alive, sending_s)
+        self._so_far = None
         if counted:
-            self._block.append(slot)
-        if len(self._block) == BLOCK_SLOTS:
+            self._block.append(_Slot(reach, task_bits))
+        if len(self._block) == max(BLOCK_TASKS // len(self._speed), FEWEST_BLOCK_SLOTS):
             self._closed, self._block, self._done_bits = self._close(), [], np.zeros(len(self._speed))
 
     def total_j(self) -> float:
         """The bound on the sum over the counted slots so far. Asking does not change later answers."""
-        return (self._close() if self._block else self._closed).bound_j * (1 - ROUNDING)
+        if self._so_far is None:
+            self._so_far = self._close() if self._block else self._closed
+        return self._so_far.bound_j * (1 - ROUNDING)
 
     def _close(self) -> _Closed:
         capacity = self._done_bits + self._carry.bits
@@ -77,7 +86,7 @@ class QueuedBound:
         refund_j = np.minimum(price, self._closed.price) @ self._closed.carry_bits
         return _Closed(float(self._closed.bound_j + block_j + refund_j), price, self._carry.bits)
 
-    def _solve(self, slots: list[Slot], price: Floats) -> tuple[float, Floats]:
+    def _solve(self, slots: list[_Slot], price: Floats) -> tuple[float, Floats]:
         """The sums of `slot_bound`'s answers."""
         shared = self._speed, self._j_per_bit, price, self._limit_s
         answers = [renumbered(slot_bound, slot.reach.in_range(), slot.task_bits, *shared) for slot in slots]

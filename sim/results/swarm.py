@@ -26,7 +26,7 @@ QUEUEING = {
 
 def energy_gap(energy_j: float, bound_j: float, met: float, meetable: float) -> float | None:
     """From the sums over the slots that met the limit, their number, and the number that could have met it."""
-    return ratio(energy_j - bound_j, bound_j) if met >= GAP_COVERAGE * meetable else None
+    return ratio(energy_j - bound_j, bound_j) if bound_j > 0 and met >= GAP_COVERAGE * meetable else None
 
 
 class SwarmMeter(Meter):
@@ -88,6 +88,11 @@ class SwarmMeter(Meter):
         super().__init__(scenario)
         self._slot_latencies_s, self._bit_latencies_s = array("d"), Histogram()
         self._pending_bits: float | None = None
+        self._queued_bound = None
+        if scenario.bounds and scenario.queueing != "none":
+            from sim.optimum.queued_bound import QueuedBound  # numba is slow to import
+
+            self._queued_bound = QueuedBound.of(scenario)
 
     def add(self, tables: Tables, records: Sequence[SlotRecord]) -> None:
         self._add_pieces(tables["pieces"])
@@ -99,10 +104,16 @@ class SwarmMeter(Meter):
         self.count(**{name: slots[name] for name in summed})
         self.count(live=live(slots), judged=judged, unavoidable=slots["violated"] & ~slots["feasible"])
         self.count(weighted_link_j=per_bit(links_j, slots["task_bits"], 0.0))
+        met = judged & ~slots["violated"]
         if "energy_bound_j" in slots:
-            met = judged & ~slots["violated"] & ~np.isnan(slots["energy_bound_j"])
-            self.count(met=met, meetable=judged & slots["feasible"])
-            self.count(met_j=met * slots["energy_weighted_j"], met_bound_j=met * slots["energy_bound_j"])
+            met &= ~np.isnan(slots["energy_bound_j"])
+            self.count(met_bound_j=met * slots["energy_bound_j"])
+        self.count(met=met, meetable=judged & slots["feasible"], met_j=met * slots["energy_weighted_j"])
+        if self._queued_bound:
+            counted = set(slots["slot"][met].tolist())
+            for record in records:
+                swarm = record.tiers["swarm"]
+                self._queued_bound.add(swarm.reach, swarm.split_bits, swarm.alive, record.slot in counted)
         if "upload_latency_s" in slots:
             self._pending_bits = float(tables["slots"]["uploaded_bits"][-1])
             self.count(upload_delay=slots["upload_latency_s"] * slots["upload_done_bits"])
@@ -119,10 +130,11 @@ class SwarmMeter(Meter):
     def values(self) -> Values:
         total, latencies_s = self.total, np.array(self._slot_latencies_s)
         percentiles = np.percentile(latencies_s, PERCENTILES).tolist() if len(latencies_s) else [None] * 3
+        bound_j = self._queued_bound.total_j() if self._queued_bound else total["met_bound_j"]
         found = {
             "energy_weighted_j": self.ratio("energy_weighted_j", "live"),
             "energy_total_j": self.ratio("energy_total_j", "live"),
-            "energy_gap": energy_gap(total["met_j"], total["met_bound_j"], total["met"], total["meetable"]),
+            "energy_gap": energy_gap(total["met_j"], bound_j, total["met"], total["meetable"]),
             "link_energy_share": self.ratio("weighted_link_j", "energy_weighted_j"),
             "violation_rate": self.ratio("violated", "judged"),
             "violations": int(total["violated"]),
@@ -145,13 +157,20 @@ class SwarmMeter(Meter):
         return {"queueing": self.scenario.queueing, "latency_limit_s": self.scenario.tasks.limit_s}
 
     def notes(self) -> list[str]:
-        values = self.values()
-        if values["energy_gap"] is None or (values["link_energy_share"] or 0) < LINK_SHARE_THAT_MATTERS:
-            return []
-        return [
-            f"The bound on energy is loose here. It leaves out sending, which is "
-            f"{percent(values['link_energy_share'])} of this run's weighted energy, so the true gap to the optimum may be much smaller."
-        ]
+        values, notes = self.values(), []
+        if values["energy_gap"] is None:
+            return notes
+        if (link_share := values["link_energy_share"] or 0) >= LINK_SHARE_THAT_MATTERS:
+            notes.append(
+                f"The bound on energy is loose here. It leaves out sending, which is {percent(link_share)} of this "
+                "run's weighted energy, so the true gap to the optimum may be much smaller."
+            )
+        if self.scenario.queueing == "shared":
+            notes.append(
+                "The bound on energy is loose where CPUs are shared. It allows for any order of work, and sharing "
+                "is a slow one, so the true gap to the optimum may be much smaller."
+            )
+        return notes
 
     def describe(self, values: Values) -> dict[str, str]:
         def shown(name: str) -> str:
@@ -160,10 +179,10 @@ class SwarmMeter(Meter):
 
         if values["energy_gap"] is not None:
             gap = f"at most {percent(values['energy_gap'], 2)} above the least weighted energy"
-        elif self.scenario.queueing != "none":
-            gap = "none: the exact optimum is known only where nothing waits"
+        elif not self.scenario.bounds:
+            gap = "none: it needs bounds = true"
         else:
-            gap = "none: it needs bounds = true, and the limit met in 95 % of the feasible slots"
+            gap = "none: it needs the limit met in 95 % of the feasible slots, and in at least one"
         rows = {
             "Weighted energy": f"{shown('energy_weighted_j')} per slot (the paper's objective, not energy spent)",
             "Energy spent": f"{shown('energy_total_j')} per slot on computing and sending",

@@ -1,20 +1,7 @@
 """The problems of a swarm with queues, as CVXPY solves them."""
 
-from types import SimpleNamespace
-
 import cvxpy as cp
 import numpy as np
-
-from sim.optimum.queued_bound import QueuedBound, Slot
-
-
-def bound_j(swarm, tasks, slot_s, limit_s, counted=None):
-    uavs = SimpleNamespace(count=len(swarm.in_range), **vars(swarm))
-    world = SimpleNamespace(uavs=uavs, tasks=SimpleNamespace(limit_s=limit_s), slot_s=slot_s, queueing="fifo")
-    bound = QueuedBound(world)
-    for slot, task in enumerate(tasks):
-        bound.add(Slot(swarm.in_range, task, np.ones(len(task), bool), 0.0), counted is None or counted[slot])
-    return bound.total_j()
 
 
 def _flows(swarm, tasks):

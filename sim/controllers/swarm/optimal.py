@@ -38,6 +38,9 @@ class Optimal(SwarmController):
             return self.tolls.split(seen)
         return self._best_split(seen, seen.task_bits, seen.latency_limit_s, self.options.objective).split
 
+    def wants_outcomes(self) -> bool:
+        return self.tolls is not None or type(self).review is not Optimal.review
+
     def review(self, outcome: Outcome) -> None:
         if self.tolls:
             self.tolls.review(outcome)

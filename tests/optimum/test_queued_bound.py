@@ -20,6 +20,13 @@ from tests.worlds import simulate
 SEEDS = st.integers(0, 2**32 - 1)
 
 
+@pytest.fixture
+def short_blocks(monkeypatch):
+    """So that short runs, too, change their prices on the way."""
+    monkeypatch.setattr("sim.optimum.queued_bound.BLOCK_TASKS", 0)
+    monkeypatch.setattr("sim.optimum.queued_bound.FEWEST_BLOCK_SLOTS", 20)
+
+
 def random_run(rng, count, slots):
     """A swarm, its tasks, and a slot length and a limit of which either may bind."""
     swarm, mean_bits = random_swarm(rng, count)
@@ -48,8 +55,7 @@ def capacity_bits(swarm, tasks, slot_s, limit_s):
 def test_is_within_a_thousandth_of_cvxpy_on_the_whole_run(seed, count, slots):
     swarm, tasks, slot_s, limit_s = run = random_run(np.random.default_rng(seed), count, slots)
     expected_j = whole_run_j(swarm, tasks, limit_s, capacity_bits(*run))
-    if np.isfinite(expected_j):  # else a CPU cannot keep up with the tasks that only it can reach
-        assert expected_j * (1 - 1e-3) <= bound_of(swarm, tasks, slot_s, limit_s) <= expected_j * (1 + 1e-6)
+    assert expected_j * (1 - 1e-3) <= bound_of(swarm, tasks, slot_s, limit_s) <= expected_j * (1 + 1e-6)
 
 
 def two_cpus(speed=1e6):
@@ -61,17 +67,17 @@ def test_with_time_to_spare_it_is_the_least_energy_of_each_slot():
     assert bound_of(two_cpus(), np.full((3, 2), 5e6), 100.0, 100.0) == pytest.approx(3 * (8**2 + 4 * 2**2) / 10, 1e-4)
 
 
-def test_a_long_run_cannot_give_the_cheap_cpu_more_than_it_does():
+def test_a_long_run_cannot_give_the_cheap_cpu_more_than_it_does(short_blocks):
     per_slot_j = bound_of(two_cpus(), np.full((2000, 2), 5e6), 6.0, 4.0) / 2000
     assert 0.998 < per_slot_j / ((6**2 + 4 * 4**2) / 10) <= 1
 
 
-def test_asking_on_the_way_changes_nothing():
-    run = two_cpus(), np.random.default_rng(0).uniform(4e6, 6e6, (140, 2)), 6.0, 5.0
+def test_asking_on_the_way_changes_nothing(short_blocks):
+    run = two_cpus(), np.random.default_rng(0).uniform(4e6, 6e6, (50, 2)), 6.0, 5.0
     assert bound_of(*run, ask=True) == bound_of(*run)
 
 
-def test_memory_does_not_grow_with_the_run():
+def test_memory_does_not_grow_with_the_run(short_blocks):
     def peak(slots):
         tracemalloc.start()
         bound_of(two_cpus(), (np.full(2, 5e6) for _ in range(slots)), 6.0, 4.0)
@@ -79,7 +85,7 @@ def test_memory_does_not_grow_with_the_run():
         tracemalloc.stop()
         return peak
 
-    assert peak(1500) < 1.2 * peak(300)
+    assert peak(1000) < 1.2 * peak(100)
 
 
 @settings(max_examples=15)
@@ -144,7 +150,7 @@ def bound_over(run, counted):
 
 @settings(max_examples=30)
 @given(SEEDS)
-def test_no_controller_beats_the_bound_of_anothers_run(seed):
+def test_no_controller_beats_the_bound_of_anothers_run(short_blocks, seed):
     rng = np.random.default_rng(seed)
     world = random_world(rng)
     runs = [simulate(world, split=split) for split in rivals(load(world), rng)]

@@ -78,7 +78,9 @@ class QueuedCvxpy(SwarmController):
         self.toll, self.allowed = cp.Parameter(len(uavs), nonneg=True), cp.Parameter()
         self.flow, leftover = cp.Variable(len(source), nonneg=True), cp.Variable(len(uavs), nonneg=True)
         load = (target == uavs) @ self.flow
-        roots = cp.hstack([cp.multiply(np.sqrt(self.cpu_s / 2), load), cp.multiply(np.sqrt(route_s), self.flow)])
+        roots = cp.hstack(
+            [cp.multiply(np.sqrt(self.cpu_s / 2), load), cp.multiply(np.sqrt(route_s), self.flow)]
+        )
         energy = cp.sum_squares(cp.multiply(np.sqrt(seen.cpu_j_per_bit / self.unit_j), load))
         self.problem = cp.Problem(
             cp.Minimize(energy + self.toll @ leftover),
@@ -92,7 +94,10 @@ class QueuedCvxpy(SwarmController):
         for seen, toll, split in recording.slots:
             flows = flow_bits(split, seen.task_bits / self.unit_bits)
             loads, wait_s = flows.sum(0), seen.backlog_bits / seen.cpu_bits_per_s
-            self.handed[seen.slot] = toll, loads @ (loads * self.cpu_s / 2 + wait_s) + route_s @ flows[self.routes] ** 2
+            self.handed[seen.slot] = (
+                toll,
+                loads @ (loads * self.cpu_s / 2 + wait_s) + route_s @ flows[self.routes] ** 2,
+            )
 
     def decide(self, seen: SwarmObservation) -> Floats:
         task, (toll, self.allowed.value) = seen.task_bits / self.unit_bits, self.handed[seen.slot]

@@ -38,9 +38,13 @@ class Carry:
         bits, all_speed, carried = float(task_bits.sum()), self._speed.sum(), self.bits
         self._largest_bits = max(self._largest_bits, bits)
         fair = self._speed * (bits / all_speed)
-        spare = self._speed * max(0.0, 2 * self._limit_s * bits - (bits**2 + task_bits @ task_bits) / all_speed)
+        spare = self._speed * max(
+            0.0, 2 * self._limit_s * bits - (bits**2 + task_bits @ task_bits) / all_speed
+        )
         if self._in_order and not self._link_lag_s:
-            most = np.maximum(carried, fair + np.sqrt(np.maximum(carried * (carried - 2 * fair), 0.0) + spare))
+            most = np.maximum(
+                carried, fair + np.sqrt(np.maximum(carried * (carried - 2 * fair), 0.0) + spare)
+            )
         else:
             most = carried + fair + np.sqrt(spare)
         waiting: Floats = np.minimum(most, carried + bits)

@@ -21,7 +21,7 @@ VECTOR = types.Array(types.float64, 1, "C", readonly=True)
 MATRIX = types.Array(types.float64, 2, "C", readonly=True)
 GRAPH = types.Array(types.boolean, 2, "C", readonly=True)
 INDICES = types.Array(types.uint32, 1, "C", readonly=True)
-GENERATOR = typeof(np.random.default_rng(0))
+GENERATOR = typeof(np.random.default_rng(0))  # type: ignore[no-untyped-call]
 FLOAT, INTEGER = types.float64, types.int64
 
 

@@ -42,7 +42,10 @@ def slot_bound(
         for j in range(count):
             speed[i, j], cost[i, j] = 2 * cpu_bits_per_s[j] * in_range[i, j], price_j_per_bit[j]
     routes, quickest = list_routes(speed, task, np.empty(count), cost)
-    costs, work = Costs(curvature, routes.cost.copy(), cpu_bits_per_s, np.zeros(len(routes.cost))), new_work(routes)
+    costs, work = (
+        Costs(curvature, routes.cost.copy(), cpu_bits_per_s, np.zeros(len(routes.cost))),
+        new_work(routes),
+    )
     price, now, _ = meet_limit(routes, costs, work, _least_delay, routes, limit_s * bits, SEARCH)
 
     # Two dual values: at this price of delay, and at none, for a limit that does not bind.

@@ -157,9 +157,9 @@ class SwarmMeter(Meter):
         return {"queueing": self.scenario.queueing, "latency_limit_s": self.scenario.tasks.limit_s}
 
     def notes(self) -> list[str]:
-        values, notes = self.values(), []
-        if values["energy_gap"] is None:
-            return notes
+        if (values := self.values())["energy_gap"] is None:
+            return []
+        notes = []
         if (link_share := values["link_energy_share"] or 0) >= LINK_SHARE_THAT_MATTERS:
             notes.append(
                 f"The bound on energy is loose here. It leaves out sending, which is {percent(link_share)} of this "

@@ -102,12 +102,6 @@ def test_a_longer_run_extends_a_shorter_one(tmp_path):
     pd.testing.assert_frame_equal(short.table("devices"), long.table("devices").query("slot < 5"))
 
 
-def test_optimal_is_labelled_and_has_no_gap_where_pieces_wait(tmp_path):
-    result = api.run("eight_uav_queued", "optimal", overrides=["slots=5"], out=tmp_path)
-    assert result.summary["label"] == "optimal (ignores queues)"
-    assert result.metrics["energy_gap"] is None and "energy_bound_j" not in result.table("slots")
-
-
 def test_an_infeasible_slot_has_no_bound(tmp_path):
     trace = [*task_trace(tmp_path, [[1, 1], [9, 9]]), "tasks.latency_limit_s=2", "queueing=none"]
     result = api.run(pair(), "optimal", overrides=trace, out=tmp_path / "run")

@@ -48,7 +48,10 @@ def bound_of(swarm, tasks, slot_s, limit_s, ask=False):
 def capacity_bits(swarm, tasks, slot_s, limit_s):
     carry, alive = Carry(swarm.cpu_bits_per_s, slot_s, limit_s, in_order=True), np.ones(tasks.shape[1], bool)
     sending_s = (tasks[:, :, None] * swarm.link_s_per_bit).max(axis=(1, 2))
-    return sum(carry.advance(task, alive, time_s) for task, time_s in zip(tasks, sending_s, strict=True)) + carry.bits
+    return (
+        sum(carry.advance(task, alive, time_s) for task, time_s in zip(tasks, sending_s, strict=True))
+        + carry.bits
+    )
 
 
 @given(SEEDS, st.integers(1, 9), st.integers(1, 60))
@@ -60,11 +63,15 @@ def test_is_within_a_thousandth_of_cvxpy_on_the_whole_run(seed, count, slots):
 
 def two_cpus(speed=1e6):
     """The second takes four times the energy for a bit."""
-    return Swarm(np.full(2, speed), np.array([1e-6, 4e-6]), np.ones((2, 2), bool), np.zeros((2, 2)), np.zeros((2, 2)))
+    return Swarm(
+        np.full(2, speed), np.array([1e-6, 4e-6]), np.ones((2, 2), bool), np.zeros((2, 2)), np.zeros((2, 2))
+    )
 
 
 def test_with_time_to_spare_it_is_the_least_energy_of_each_slot():
-    assert bound_of(two_cpus(), np.full((3, 2), 5e6), 100.0, 100.0) == pytest.approx(3 * (8**2 + 4 * 2**2) / 10, 1e-4)
+    assert bound_of(two_cpus(), np.full((3, 2), 5e6), 100.0, 100.0) == pytest.approx(
+        3 * (8**2 + 4 * 2**2) / 10, 1e-4
+    )
 
 
 def test_a_long_run_cannot_give_the_cheap_cpu_more_than_it_does(short_blocks):
@@ -108,7 +115,10 @@ def random_world(rng):
         "queueing": str(rng.choice(["fifo", "fifo", "shared"])),
         "uavs": {"count": count, "cpu_ghz": rng.uniform(1.5, 5, count).tolist(), "cycles_per_bit": 500},
         "links": {"range_m": rng.uniform(110, 250), "rate_mbps": rng.choice([2.0, 10.0, 1000.0])},
-        "tasks": {"size_mbit": {"uniform": [rng.uniform(0, 9), 14.0]}, "latency_limit_s": rng.uniform(1.2, 8)},
+        "tasks": {
+            "size_mbit": {"uniform": [rng.uniform(0, 9), 14.0]},
+            "latency_limit_s": rng.uniform(1.2, 8),
+        },
     }
     world["uavs"]["grid"] = {"spacing_m": 100.0, "altitude_m": 2.5}
     world["links"]["bandwidth_mhz"] = 10 * world["links"]["rate_mbps"]
@@ -138,7 +148,9 @@ def rivals(scenario, rng):
 
 
 def met_limit(run):
-    return (~run.slots.violated & (run.slots.task_bits > 0) & (run.slots.slot >= run.scenario.warmup_slots)).to_numpy()
+    return (
+        ~run.slots.violated & (run.slots.task_bits > 0) & (run.slots.slot >= run.scenario.warmup_slots)
+    ).to_numpy()
 
 
 def bound_over(run, counted):
@@ -171,6 +183,8 @@ def test_no_cpu_ever_gets_more_than_the_bound_allows_it(seed):
     carry = Carry(speed, scenario.slot_s, scenario.tasks.limit_s, scenario.queueing == "fifo")
     left = np.zeros(len(speed))
     for seen, counts, load_bits in zip(run.shown, counted, loads, strict=True):
-        carry.advance(seen.task_bits * counts, seen.alive, (seen.task_bits[:, None] * seen.link_s_per_bit).max())
+        carry.advance(
+            seen.task_bits * counts, seen.alive, (seen.task_bits[:, None] * seen.link_s_per_bit).max()
+        )
         left = np.maximum(0, left + load_bits - speed * scenario.slot_s)
         assert (left <= carry.bits + 1e-3).all()

@@ -88,9 +88,13 @@ def best_position(
             break
         for p in range(particles):
             for k in range(len(target)):
-                velocity[p, k] = inertia * velocity[p, k] + own_pull * rng.random() * (best[p, k] - position[p, k])
+                velocity[p, k] = inertia * velocity[p, k] + own_pull * rng.random() * (
+                    best[p, k] - position[p, k]
+                )
         for p in range(particles):
             for k in range(len(target)):
                 velocity[p, k] += social_pull * rng.random() * (best[leader, k] - position[p, k])
-                position[p, k] = min(max(position[p, k] + velocity[p, k], 1e-12), 1.0)  # above 0, so rows have a sum
-    return best[leader]
+                position[p, k] = min(
+                    max(position[p, k] + velocity[p, k], 1e-12), 1.0
+                )  # above 0, so rows have a sum
+    return best[leader, :]

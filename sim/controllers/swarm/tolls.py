@@ -35,12 +35,11 @@ class Tolls:
         links = seen.in_range, seen.link_s_per_bit, seen.link_j_per_bit, seen.link_backlog_bits
         cpus = seen.cpu_bits_per_s, seen.cpu_j_per_bit, seen.backlog_bits, self.j_per_bit
         aim_s = seen.latency_limit_s / (1 + MARGIN + CUSHION * self._error)
-        split: Floats
         split, self._forecasts_s[seen.slot], backlog_j_per_bit = renumbered(
             tolled_split, *links, *cpus, seen.task_bits, *self._rules, aim_s
         )
         self.j_per_bit += TOLL_STEP * (backlog_j_per_bit - self.j_per_bit)
-        return split
+        return np.asarray(split)
 
     def review(self, outcome: Outcome) -> None:
         forecast_s = self._forecasts_s.pop(outcome.slot, None)

@@ -34,7 +34,9 @@ def test_comes_close_to_the_bound_and_is_hardly_ever_late(tmp_path, scenario, ov
     assert metrics["violations"] - metrics["unavoidable_violations"] <= 0.005 * metrics["slots_judged"]
 
 
-@pytest.mark.parametrize(("objective", "slot_s", "cheap_mbit"), [("weighted", 10, 6.4), ("weighted", 5, 5), ("total", 5, 5)])
+@pytest.mark.parametrize(
+    ("objective", "slot_s", "cheap_mbit"), [("weighted", 10, 6.4), ("weighted", 5, 5), ("total", 5, 5)]
+)
 def test_gives_the_cheap_cpu_what_it_can_do_and_no_more(tmp_path, objective, slot_s, cheap_mbit):
     # Of 8 Mbit a slot, L₁² + 4·L₂² is least at 6.4, and L₁ + 4·L₂ at 8. The cheap CPU does 1 Mbit a second.
     world = pair(slots=300, slot_s=slot_s)
@@ -69,7 +71,8 @@ def test_learns_how_far_its_forecast_is_off_where_cpus_are_shared(tmp_path):
 
 def test_says_when_the_bound_leaves_out_energy_that_matters(tmp_path):
     usual, costly = (
-        run(tmp_path / str(mhz), "eight_uav_queued", "slots=20", f"links.bandwidth_mhz={mhz}") for mhz in (3, 0.5)
+        run(tmp_path / str(mhz), "eight_uav_queued", "slots=20", f"links.bandwidth_mhz={mhz}")
+        for mhz in (3, 0.5)
     )
     assert not usual.summary["notes"] and "leaves out sending" in costly.summary["notes"][0]
 
@@ -77,7 +80,9 @@ def test_says_when_the_bound_leaves_out_energy_that_matters(tmp_path):
 def test_the_gap_leaves_out_the_warm_up_and_needs_bounds(tmp_path):
     # Equal shares cost (4² + 4 × 4²)/8 = 10 J, and the best (6.4² + 4 × 1.6²)/8 = 6.4 J.
     world = pair(slots=10, warmup_fraction=0.3)
-    bounded, free = (run(tmp_path / on, world, *UNEQUAL, f"bounds={on}", controller="urm") for on in ("true", "false"))
+    bounded, free = (
+        run(tmp_path / on, world, *UNEQUAL, f"bounds={on}", controller="urm") for on in ("true", "false")
+    )
     assert bounded.metrics["energy_gap"] == pytest.approx(10 / 6.4 - 1, rel=1e-3)
     assert free.metrics["energy_gap"] is None
 
@@ -103,7 +108,9 @@ def test_the_forecast_is_the_latency_that_the_engine_measures(seed, queueing):
         routes = seen.in_range.nonzero()
         wait_s = (queueing != "none") * seen.backlog_bits / seen.cpu_bits_per_s
         links = seen.link_s_per_bit[routes], np.zeros(len(routes[0]))
-        queues = Queues(DISCIPLINES.index(queueing), routes[1], *links, 1 / seen.cpu_bits_per_s, wait_s, np.inf)
+        queues = Queues(
+            DISCIPLINES.index(queueing), routes[1], *links, 1 / seen.cpu_bits_per_s, wait_s, np.inf
+        )
         flows = (shares * seen.task_bits[:, None])[routes]
         forecasts_s.append(forecast_delay(queues, flows) / flows.sum())
         return shares

@@ -2,6 +2,7 @@
 
 from sim.control.cell import CellController, CellDecision, CellObservation
 from sim.control.controller import Controller, Learner, Options
+from sim.control.flight import FlightController, FlightObservation
 from sim.control.swarm import Outcome, SwarmController, SwarmObservation
 
 __all__ = [
@@ -9,6 +10,8 @@ __all__ = [
     "CellDecision",
     "CellObservation",
     "Controller",
+    "FlightController",
+    "FlightObservation",
     "Learner",
     "Options",
     "Outcome",

@@ -37,4 +37,7 @@ BUILTINS = (
     Builtin("cell", "greedy", "Greedy", "the best prefix of the devices by weight × gain"),
     Builtin("cell", "partial", "Partial", "devices may both compute and upload"),
     Builtin("cell", "optimal", "Optimal", "the exact best modes, by branch and bound"),
+    Builtin("flight", "hover", "Hover", "every UAV stays where it is"),
+    Builtin("flight", "random", "Random", "a random velocity in each slot"),
+    Builtin("flight", "follow", "Follow", "to the k-means centres of the users or devices"),
 )

@@ -11,7 +11,7 @@ from sim.engine.clock import Alarm, Process
 from sim.engine.graph import nearest_uav
 from sim.engine.time_division import Phase, TimeDivision
 from sim.engine.timetable import EventSource, outages, weight_changes
-from sim.engine.world import Processes, Subject, Uploads, World
+from sim.engine.world import Demand, Processes, Subject, Uploads, World
 from sim.physics import cell as physics
 from sim.physics.channel import Geometry
 from sim.physics.mobility import Motion
@@ -81,6 +81,11 @@ class CellProcesses(Processes):
             )
             for uav, span in self._spans.items()
         ]
+
+    def demand(self) -> Demand:
+        weight = self._weight.copy()
+        weight[[subject.node for subject in self.world.down("device")]] = 0.0
+        return Demand(self.world.position_m["device"], weight, np.zeros(len(weight)))
 
     def act(self, decisions: Sequence[CellDecision]) -> None:
         """Plan each cell's phases, and start the first."""

@@ -25,7 +25,7 @@ class FleetRecord(NamedTuple):
 
 
 class Fleet:
-    """A UAV that is down holds its position and draws no power. On its return it is back on its route."""
+    """A UAV that is down holds its position and draws no power. On its return it is back on any given route."""
 
     def __init__(
         self, clock: Clock, scenario: Scenario, episode: int, on_empty: Callable[[int], None]
@@ -34,6 +34,8 @@ class Fleet:
         self._clock, self._rotor, self._slot_s = clock, uavs.rotor, scenario.slot_s
         self._motion = Motion(uavs.motion, uavs.position_m, rng) if uavs.motion else None
         self.position_m = self._motion.position_m(0.0) if self._motion else uavs.position_m
+        self.steered_m: Floats | None = None
+        """Where a controller's velocities lead by the end of this slot."""
         self.alive = sealed(np.ones(uavs.count, bool))
         self.down: dict[int, str] = {}
         """Why each UAV that is down went down."""
@@ -52,15 +54,17 @@ class Fleet:
         return sealed(np.array([battery.charge_j for battery in self._fitted]))
 
     def move(self) -> None:
-        if self._motion:
-            on_route_m = self._motion.position_m(self._clock.now)
-            self.position_m = sealed(np.where(self.alive[:, None], on_route_m, self.position_m))
+        to_m = self._motion.position_m(self._clock.now) if self._motion else self.steered_m
+        if to_m is not None:
+            self.position_m = sealed(np.where(self.alive[:, None], to_m, self.position_m))
 
     def fly(self, end_s: float) -> FleetRecord:
         """Fly until `end_s`, at each UAV's mean speed. The record is corrected if a UAV stops or returns."""
         travelled_m = np.zeros(len(self.alive))
         if self._motion:
             travelled_m = self._motion.travelled_m(self._clock.now, end_s)
+        elif self.steered_m is not None:
+            travelled_m = np.linalg.norm(self.steered_m - self.position_m, axis=1)
         self._set_power(flight_power_w(travelled_m / self._slot_s, self._rotor), end_s)
         self._flight_j = self._flight_w * self.alive * self._slot_s
         self._down_s = ~self.alive * self._slot_s

@@ -37,6 +37,14 @@ class Uploads(NamedTuple):
     """The UAVs that went down holding theirs, and why."""
 
 
+class Demand(NamedTuple):
+    """The nodes on the ground that a tier serves, as the flight tier shows them."""
+
+    ground_m: Floats
+    weight: Floats
+    waiting_bits: Floats
+
+
 class Processes(ABC):
     """A tier's part of the world. Each slot, the world calls `observe`, `act`, and after the slot's time `end_slot`."""
 
@@ -58,6 +66,10 @@ class Processes(ABC):
     def event_sources(self) -> list[EventSource]:
         """The tier's own random events."""
         return []
+
+    def demand(self) -> Demand | None:
+        """Its nodes on the ground in the slot that it has just shown, if it has any."""
+        return None
 
     def stop(self, subject: Subject, cause: str) -> None:  # noqa: B027
         """Something has just gone down."""
@@ -117,10 +129,10 @@ class World:
         """Carry out a checked decision for each observation. Returns the slots that closed meanwhile."""
         record, ledger = self.record, self.ledger
         ledger.open[record.slot], self._events = record, record.events
-        if self._changing:
-            record.fleet = self.fleet.fly((self.slot + 1) * self.scenario.slot_s)
         for name, tier in self.tiers.items():
             tier.act(decisions[name])
+        if self._changing:
+            record.fleet = self.fleet.fly((self.slot + 1) * self.scenario.slot_s)
         self.slot += 1
         self._pass_time()
         for name, tier in self.tiers.items():

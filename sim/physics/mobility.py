@@ -107,8 +107,10 @@ class Motion:
 
     def travelled_m(self, start_s: float, end_s: float) -> Floats:
         """Along the paths where those are known, and otherwise in a straight line."""
-        if isinstance(self._model, Paths):
-            return self._model.travelled_m(start_s, end_s)
         before_m = self.position_m(start_s)
-        travelled: Floats = np.linalg.norm(self.position_m(end_s) - before_m, axis=1)
-        return travelled
+        straight_m: Floats = np.linalg.norm(self.position_m(end_s) - before_m, axis=1)
+        if not isinstance(self._model, Paths):
+            return straight_m
+        along_m = self._model.travelled_m(start_s, end_s)
+        # Without the odometer's rounding, a flight that is replayed as a track takes the very same energy.
+        return np.where(along_m > straight_m + 1e-6, along_m, straight_m)

@@ -3,7 +3,6 @@
 from sim.scenario.cell import Channel, Devices
 from sim.scenario.events import Event, EventKind
 from sim.scenario.files import Source, dump, load, shipped
-from sim.scenario.flight import Flight
 from sim.scenario.model import Scenario
 from sim.scenario.overrides import Overrides, override_pairs
 from sim.scenario.swarm import Links, Tasks
@@ -14,7 +13,6 @@ __all__ = [
     "Devices",
     "Event",
     "EventKind",
-    "Flight",
     "Links",
     "Overrides",
     "Scenario",

@@ -1,12 +1,12 @@
 """The flight tier's part of a scenario: the limits within which a controller flies the UAVs."""
 
-from dataclasses import dataclass
 from typing import Annotated
 
 import numpy as np
 
 from sim.arrays import Floats, sealed
 from sim.errors import InputError
+from sim.physics.flight import Flight
 from sim.scenario.nodes import Nodes
 from sim.scenario.values import PHYSICAL, Keys, Length, PerNode, Span
 
@@ -19,29 +19,13 @@ class FlightLimitKeys(Keys):
     altitude_range_m: Span | None = None
     """[low, high] for that controller. Default: each UAV keeps its altitude."""
     min_separation_m: Length | None = None
-    """A slot in which two UAVs come nearer than this is counted as a violation. Default: none is."""
+    """A slot that begins with two UAVs nearer than this is counted as a violation. Default: none is."""
     return_home: bool | None = None
     """Whether each UAV must be back at its start when the run ends. Default: `false`."""
 
 
 NOT_WITH_ROUTES = tuple(("uavs.motion", f"uavs.{name}") for name in FlightLimitKeys.__annotations__)
 """UAVs fly given routes, or a controller flies them."""
-
-
-@dataclass(frozen=True, eq=False)
-class Flight:
-    """The limits of n UAVs."""
-
-    max_speed_m_per_s: Floats
-    """(n)"""
-    home_m: Floats
-    """(n, 3) Where each starts."""
-    low_m: Floats
-    """(n, 3) One corner of the box that each stays in."""
-    high_m: Floats
-    """(n, 3) The opposite corner."""
-    min_separation_m: float
-    return_home: bool
 
 
 def build_flight(keys: FlightLimitKeys, nodes: Nodes, home_m: Floats) -> Flight | None:
@@ -70,6 +54,7 @@ def build_flight(keys: FlightLimitKeys, nodes: Nodes, home_m: Floats) -> Flight 
             f"{high_m[uav, axis]:g} m. Move the UAV, or widen that range."
         )
     return Flight(
+        slot_s=nodes.slot_s,
         max_speed_m_per_s=nodes.values(keys, "uavs.max_speed_m_per_s"),
         home_m=home_m,
         low_m=sealed(low_m),

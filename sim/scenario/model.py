@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from sim.arrays import Floats
+from sim.physics.flight import Flight
 from sim.physics.model import Model
 from sim.scenario.cell import Devices
 from sim.scenario.events import Event, RandomEventKeys
-from sim.scenario.flight import Flight
 from sim.scenario.nodes import stream
 from sim.scenario.spec import Spec
 from sim.scenario.swarm import Links, Tasks

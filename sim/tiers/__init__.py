@@ -3,10 +3,11 @@
 from sim.errors import InputError
 from sim.scenario import Scenario
 from sim.tiers.cell import CELL
+from sim.tiers.flight import FLIGHT
 from sim.tiers.swarm import SWARM
 from sim.tiers.tier import Tier
 
-TIERS = [CELL, SWARM]
+TIERS = [CELL, SWARM, FLIGHT]
 
 
 def tiers_of(scenario: Scenario) -> dict[str, Tier]:

@@ -1,4 +1,4 @@
-"""Time for each piece and each device as a world grows at equal density, and memory as a run gets longer."""
+"""Time for each piece as a world grows at equal density, and memory as a run gets longer."""
 
 import argparse
 import gc
@@ -32,21 +32,17 @@ def grown(world: str, uavs: int, slots: int, pieces: dict[int, int]) -> None:
 
 def time(worlds: list[str]) -> None:
     grown("still", max(SLOTS_BY_UAVS), 1, {})  # imports
-    print("| World | UAVs | Pieces a slot | Per piece | Growth | Per device | Growth |")
-    print("|---" * 7 + "|")
+    print("| World | UAVs | Pieces a slot | Per piece | Growth |")
+    print("|---" * 5 + "|")
     for world in worlds:
         pieces: dict[int, int] = {}
         jobs = {
             str(uavs): partial(grown, world, uavs, slots, pieces) for uavs, slots in SLOTS_BY_UAVS.items()
         }
         seconds = interleaved(jobs, 5)
-        smallest: list[float] = []
+        per_piece_s = {uavs: seconds[str(uavs)] / pieces[uavs] for uavs in SLOTS_BY_UAVS}
         for uavs, slots in SLOTS_BY_UAVS.items():
-            times = [seconds[str(uavs)] / count for count in (pieces[uavs], 10 * uavs * slots)]
-            smallest = smallest or times
-            row = " | ".join(
-                f"{1e6 * one:.1f} µs | {one / first:.2f}×" for one, first in zip(times, smallest, strict=True)
-            )
+            row = f"{1e6 * per_piece_s[uavs]:.1f} µs | {per_piece_s[uavs] / per_piece_s[min(SLOTS_BY_UAVS)]:.2f}×"
             print(f"| {world} | {uavs:,} | {pieces[uavs] / slots:,.0f} | {row} |", flush=True)
 
 

@@ -1,4 +1,4 @@
-"""Gymnasium and PettingZoo environments for any tier. docs/own-controller.md shows them in use."""
+"""Gymnasium and PettingZoo environments for any tier. docs/environments.md shows them in use."""
 
 from functools import partial
 from typing import Any

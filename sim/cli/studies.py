@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from sim.cli.arguments import Overrides, Resume, Scenario
+from sim.cli.arguments import Models, Overrides, Resume, Scenario
 from sim.errors import InputError, RunError
 
 if TYPE_CHECKING:
@@ -26,13 +26,16 @@ def compare(
     controllers: Annotated[
         list[str] | None,
         typer.Option(
-            metavar="A,B,...", help="Names, file.py:Class or module:Class. + joins those of several tiers."
+            metavar="A,B,...", help="Names, file.py:Class or module:Class. Join tiers as TIER=A+TIER=B."
         ),
     ] = None,
     policy: Annotated[
         list[str] | None,
         typer.Option(metavar="NAME=DIR", help="A stored policy, to compare under that name."),
     ] = None,
+    transfer: Annotated[
+        bool, typer.Option("--transfer", help="Take policies that were trained on another world.")
+    ] = False,
     vary: Annotated[
         list[str] | None, typer.Option(metavar="KEY=V1,V2,...", help="Run with each of a key's values.")
     ] = None,
@@ -40,6 +43,7 @@ def compare(
         int, typer.Option(metavar="N", help="How many seeds, from the scenario's own upward.")
     ] = 1,
     overrides: Overrides = None,
+    models: Models = None,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
     resume: Resume = False,
@@ -54,9 +58,11 @@ def compare(
             scenario,
             ",".join(controllers) if controllers else (),
             policies=dict(_named_folders(policy or [])),
+            transfer=transfer,
             vary=vary or (),
             seeds=seeds,
             overrides=overrides or (),
+            models=models or (),
             jobs=jobs,
             scheduler=scheduler,
             out=out,

@@ -12,6 +12,7 @@ from sim.experiments.job import Failure
 from sim.experiments.plan import make_plan
 from sim.experiments.variation import Vary
 from sim.plugins.catalogue import Named
+from sim.plugins.models import Models
 from sim.progress import Progress, silent
 from sim.scenario import Overrides, Source
 
@@ -43,9 +44,11 @@ def compare(
     controllers: Named | Iterable[Named] = (),
     *,
     policies: Policies | None = None,
+    transfer: bool = False,
     vary: Vary = (),
     seeds: int | Iterable[int] = 1,
     overrides: Overrides = (),
+    models: Models = (),
     jobs: int | None = None,
     scheduler: str | None = None,
     out: str | os.PathLike[str],
@@ -58,9 +61,10 @@ def compare(
     `vary` is a dictionary of keys and their values, or strings `KEY=V1,V2,...`. `seeds` is a list, or how many to
     take from the scenario's own upward. The runs go to `jobs` local processes (default: one for each core), or to
     the Dask cluster of `scheduler`. A failed run raises nothing, and is listed in the result. With `resume`,
-    complete runs in `out` are kept.
+    complete runs in `out` are kept. `transfer`, `overrides` and `models` are as for `run`.
     """
-    plan = make_plan(scenario, read_contenders(controllers, policies or {}), vary, seeds, overrides, progress)
+    contenders = read_contenders(controllers, policies or {}, transfer)
+    plan = make_plan(scenario, contenders, vary, seeds, overrides, progress, models)
 
     # These bring pandas, which a refusal need not wait for.
     from sim.experiments.folder import REPORT, open_comparison, write_reports

@@ -10,7 +10,8 @@ from sim.plugins.bundle import Bundle, bundle, bundle_files
 from sim.plugins.catalogue import Named, find
 from sim.plugins.choice import parts_of, split_tier
 from sim.plugins.fingerprint import digest
-from sim.results.policy import CARD, WEIGHTS, read_policy
+from sim.plugins.loading import names_code
+from sim.results.policy import CARD, WEIGHTS, Policy, read_policies
 
 Policies = Mapping[Named, str | os.PathLike[str]]
 """Folders that `train` wrote, each under a name to show, or under the user's own class that it is a policy of."""
@@ -25,16 +26,22 @@ class Contender(NamedTuple):
     bundles: list[tuple[str | None, Bundle]]
     """The same for a worker, each with its tier if one was named."""
     policy: Bundle | None = None
+    transfer: bool = False
+    """Whether the policy may come from another world."""
 
 
-def read_contenders(controllers: Named | Iterable[Named], policies: Policies) -> list[Contender]:
+def read_contenders(
+    controllers: Named | Iterable[Named], policies: Policies, transfer: bool = False
+) -> list[Contender]:
     if isinstance(controllers, str):
         controllers = [name.strip() for name in controllers.split(",")]
     listed: list[Named] = list(controllers) if isinstance(controllers, Iterable) else [controllers]
     if "" in listed or not (listed or policies):
         raise InputError("--controllers needs names with commas between them, such as urm,optimal.")
+    if transfer and not policies:
+        raise InputError("--transfer is for stored policies. Give one, as --policy NAME=DIR.")
     found: dict[str, Contender] = {}
-    for contender in map(_contender, listed):
+    for contender in (_contender(parts_of(one)) for one in listed):
         # Namesakes may take part if their results tell them apart.
         key = digest([contender.name, [dict(find(one)[0].hashes) for one in contender.own.values()]])
         if found.setdefault(key, contender) is not contender:
@@ -43,12 +50,12 @@ def read_contenders(controllers: Named | Iterable[Named], policies: Policies) ->
             )
     contenders = list(found.values())
     for name, folder in policies.items():
-        contenders.append(_stored(name, Path(folder).expanduser(), contenders))
+        contenders.append(_stored(name, Path(folder).expanduser(), contenders)._replace(transfer=transfer))
     return contenders
 
 
-def _contender(named: Named) -> Contender:
-    parts, names, own, bundles = parts_of(named), [], {}, []
+def _contender(parts: list[Named]) -> Contender:
+    names, own, bundles = [], {}, []
     for tier, part in map(split_tier, parts):
         spec = next(iter(find(part)), None)
         name = spec.name if spec else str(part)  # `choose` explains an unknown name
@@ -60,18 +67,27 @@ def _contender(named: Named) -> Contender:
 
 
 def _stored(name: Named, folder: Path, others: list[Contender]) -> Contender:
-    """The policy's card names its controller. A card never runs code, so a user's class must be given."""
-    learner = read_policy(folder).card.controller
-    own = {key: one for other in others for key, one in other.own.items()}
-    if not isinstance(name, str) or ".py:" in name.lower() or name.endswith(f":{learner}"):
-        contender = _contender(name)
-    elif learner in own or (not {*learner} & {*":."} and any(one.name == learner for one in find(learner))):
-        contender = _contender(own.get(learner, learner))._replace(name=name.strip())
+    """The policies' cards name their controllers. A card never runs code, so a user's class must be given."""
+    stored = read_policies(folder)
+    if not isinstance(name, str) or ".py:" in name.lower() or name.endswith(f":{stored[0].card.controller}"):
+        contender = _contender(parts_of(name))
     else:
-        raise InputError(
-            f"{folder} is a policy of {learner}, which is neither built in nor installed. "
-            "List its class in --controllers, or write --policy file.py:Class=DIR."
-        )
+        own = {key: one for other in others for key, one in other.own.items()}
+        contender = _contender([_learner(policy, own) for policy in stored])._replace(name=name.strip())
     if not contender.name or contender.name in (other.name for other in others):
         raise InputError(f"the policy in {folder} needs a name that no other controller or policy has.")
-    return contender._replace(policy=bundle_files(folder, [CARD, WEIGHTS]))
+    parts = [policy.folder.relative_to(folder) for policy in stored if policy.folder]
+    files = [(part / file).as_posix() for part in parts for file in (CARD, WEIGHTS)]
+    return contender._replace(policy=bundle_files(folder, files))
+
+
+def _learner(policy: Policy, own: Mapping[str, Named]) -> Named:
+    tier, name = policy.card.tier, policy.card.controller
+    if name in own:
+        return own[name]
+    if not names_code(name) and any((spec.tier, spec.name) == (tier, name) for spec in find(name)):
+        return f"{tier}={name}"
+    raise InputError(
+        f"{policy.folder} is a policy of {name}, which is neither built in nor installed. "
+        "List its class in --controllers, or write --policy file.py:Class=DIR."
+    )

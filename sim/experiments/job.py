@@ -11,17 +11,17 @@ from typing import Any, NamedTuple
 from threadpoolctl import threadpool_limits
 
 from sim.errors import InputError, RunError, UserCodeError
-from sim.plugins.bundle import Bundle
-from sim.scenario import Scenario
+from sim.plugins.bundle import Bundle, ScenarioBundle
 
 ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL")}
 """The environment of a worker, for the libraries that a run is the first to load."""
 
 
 class Job(NamedTuple):
-    scenario: Scenario
+    scenario: ScenarioBundle
     controllers: list[tuple[str | None, Bundle]]
     policy: Bundle | None
+    transfer: bool
     label: str | None
     version: str
 
@@ -60,9 +60,14 @@ def perform(job: Job, folder: Path, wanted: Callable[[], bool], scratch: Path | 
             if (installed := version("uav-mec-sim")) != job.version:
                 raise RunError(f"the worker has uav-mec-sim {installed}. Install {job.version} there too.")
             controllers = [f"{tier}={unpack(one)}" if tier else unpack(one) for tier, one in job.controllers]
-            policy = job.policy and unpack(job.policy)
             record_run(
-                job.scenario, controllers, policy=policy, label=job.label, out=folder, progress=progress
+                job.scenario.scenario(unpack),
+                controllers,
+                policy=job.policy and unpack(job.policy),
+                transfer=job.transfer,
+                label=job.label,
+                out=folder,
+                progress=progress,
             )
         except KeyboardInterrupt:
             failure = Failure("it was interrupted.")

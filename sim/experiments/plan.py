@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from importlib.metadata import version
 from itertools import islice, product
@@ -16,15 +16,30 @@ from sim.errors import InputError
 from sim.experiments.contenders import Contender
 from sim.experiments.job import Job
 from sim.experiments.variation import Setting, Variations, Vary, brief, read_variations, settings, touching
-from sim.plugins.bundle import Bundle
+from sim.physics.model import Model
+from sim.plugins.bundle import Bundle, ScenarioBundle, bundle
 from sim.plugins.choice import choose
 from sim.plugins.fingerprint import digest
+from sim.plugins.models import Models, load_with_models, model_pairs
 from sim.progress import Progress
 from sim.scenario import Overrides, Scenario, Source, limits, load, override_pairs
 from sim.scenario.build import build
 from sim.scenario.spec import Spec
 from sim.training import policies
 from sim.training.preparation import check_trainable, needs_policy
+
+
+class Origin(NamedTuple):
+    """What it takes to build a scenario from its keys."""
+
+    name: str
+    folder: Path
+    models: Mapping[str, Model]
+    bundles: Mapping[str, Bundle]
+    """The same models, for a worker."""
+
+    def scenario(self, spec: Spec) -> Scenario:
+        return build(spec, self.name, self.folder, self.models)
 
 
 class PlannedRun(NamedTuple):
@@ -34,22 +49,27 @@ class PlannedRun(NamedTuple):
     """Of the varied keys that touch this contender."""
     spec: Spec
     """Not the scenario itself, since the traces of many runs would not fit in memory."""
-    origin: tuple[str, Path]
-    """The scenario's name and folder."""
+    origin: Origin
     scenario_digest: str
 
     @property
     def bundles(self) -> list[Bundle]:
         """All the code and the weights that it takes to a worker."""
-        contender = self.contender
-        return [one for _, one in contender.bundles] + ([contender.policy] if contender.policy else [])
+        policy = [self.contender.policy] if self.contender.policy else []
+        return [*(one for _, one in self.contender.bundles), *policy, *self.origin.bundles.values()]
 
     def job(self) -> Job:
-        scenario = build(self.spec, *self.origin, {})
+        scenario, contender = self.origin.scenario(self.spec), self.contender
         if _digest(scenario) != self.scenario_digest:
             raise InputError("a trace or a track has changed since the comparison began.")
-        label = self.contender.name if self.contender.policy else None
-        return Job(scenario, self.contender.bundles, self.contender.policy, label, version("uav-mec-sim"))
+        return Job(
+            ScenarioBundle.of(scenario, self.origin.bundles),
+            contender.bundles,
+            contender.policy,
+            contender.transfer,
+            label=contender.name if contender.policy else None,
+            version=version("uav-mec-sim"),
+        )
 
 
 class Plan(NamedTuple):
@@ -66,10 +86,11 @@ def make_plan(
     seeds: int | Iterable[int],
     overrides: Overrides,
     progress: Progress,
+    models: Models = (),
 ) -> Plan:
     """World by world and seed by seed, so that a comparison which is cut short still has pairs."""
     variations, overrides = read_variations(vary), override_pairs(overrides)
-    listed = _read_seeds(seeds)
+    listed, models = _read_seeds(seeds), model_pairs(models)
     total = _count_worlds(len(contenders), len(listed), variations)
     runs: list[PlannedRun] = []
     notes: dict[str, None] = {}
@@ -77,7 +98,9 @@ def make_plan(
     for number, setting in enumerate(settings(variations)):
         shown = {key: brief(value) for key, value in setting.items()}
         try:
-            scenario = load(source, [*overrides, *setting.items()])
+            scenario = load_with_models(source, [*overrides, *setting.items()], models=models)
+            bundles = {key: bundle(models.get(key, own)) for key, own in scenario.models.items()}
+            origin = Origin(scenario.name, scenario.folder, scenario.models, bundles)
             first = scenario.seed if isinstance(seeds, Integral) else 0
             for seed in {min(listed), max(listed)}:  # either may be out of range
                 load(scenario, seed=first + seed)
@@ -87,11 +110,12 @@ def make_plan(
                 values = touching(shown, names)
                 if (place, repr(values)) not in planned:
                     planned.add((place, repr(values)))
-                    new.append((contender, values, fitted))
+                    new.append((contender, values, fitted.spec))
             troubles = diagnose(fitted, choose(fitted, contender.controllers)).warnings
             notes |= dict.fromkeys(_place(touching(shown, ())) + note for note in troubles)
-            for (step, seed), (contender, values, fitted) in product(enumerate(listed, 1), new):
-                runs.append(_planned(len(runs), contender, values, fitted, first + seed))
+            for (step, seed), (contender, values, spec) in product(enumerate(listed, 1), new):
+                seeded = spec.model_copy(update={"seed": first + seed})
+                runs.append(_planned(len(runs), contender, values, seeded, origin))
                 progress("Checking", number * len(listed) + step, total)
         except InputError as error:
             raise InputError(f"{_place(shown)}{error}") from None
@@ -141,7 +165,7 @@ def _checked(
     for tier, choice in choices.items():
         if choice.built_in and tier in stored:
             trained = policies.as_trained(choice, stored[tier])
-            policies.check_fit(trained.build(scenario), trained, stored[tier], transfer=False)
+            policies.check_fit(trained.build(scenario), trained, stored[tier], contender.transfer)
         elif choice.built_in and not needs_policy(choice):  # some refuse a world as they start
             choice.build(scenario)
     return scenario, {choice.name.lower() for choice in choices.values()}
@@ -151,12 +175,11 @@ def _place(setting: Setting) -> str:
     return f"With {', '.join(f'{key}={value}' for key, value in setting.items()):.200}: " if setting else ""
 
 
-def _planned(number: int, contender: Contender, values: Setting, scenario: Scenario, seed: int) -> PlannedRun:
+def _planned(number: int, contender: Contender, values: Setting, spec: Spec, origin: Origin) -> PlannedRun:
     """The number makes its name unique, and the rest is for people. DuckDB would take `key=value` for a column."""
     words = "-".join([contender.name, *(f"{key.rpartition('.')[2]}_{one}" for key, one in values.items())])
-    name = f"{number:04d}-{re.sub(r'[^A-Za-z0-9.+-]+', '_', words):.60}-seed{seed}"
-    spec, origin = scenario.spec.model_copy(update={"seed": seed}), (scenario.name, scenario.folder)
-    return PlannedRun(name, contender, values, spec, origin, _digest(build(spec, *origin, {})))
+    name = f"{number:04d}-{re.sub(r'[^A-Za-z0-9.+-]+', '_', words):.60}-seed{spec.seed}"
+    return PlannedRun(name, contender, values, spec, origin, _digest(origin.scenario(spec)))
 
 
 def _digest(scenario: Scenario) -> str:

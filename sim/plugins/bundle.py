@@ -1,16 +1,19 @@
-"""A user's controller, model or policy, packed for a worker with the files that it needs on another machine."""
+"""A scenario, controller or policy, packed for a worker with the user's files that it needs on another machine."""
 
+import io
 import pickle
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from sim.errors import InputError
 from sim.plugins.fingerprint import digest, fingerprint, sources_behind
+from sim.plugins.models import make_model
 from sim.plugins.sources import Sources, sources_of, with_imports
 from sim.results.folder import write_whole
+from sim.scenario import Scenario
 
 
 class Bundle(NamedTuple):
@@ -47,6 +50,35 @@ class Bundle(NamedTuple):
             for name, module in list(sys.modules.items()):
                 if getattr(module, "__dict__", {}).get("__file__") in paths:
                     del sys.modules[name]
+
+
+class ScenarioBundle(NamedTuple):
+    """A user's models travel apart from their scenario, since their files must be in place before it is unpickled."""
+
+    pickled: bytes
+    """With its key in the place of each such model."""
+    models: Mapping[str, Bundle]
+
+    @classmethod
+    def of(cls, scenario: Scenario, models: Mapping[str, Bundle]) -> "ScenarioBundle":
+        keys = {id(model): key for key, model in scenario.models.items()}
+
+        class Pickler(pickle.Pickler):
+            def persistent_id(self, value: object) -> str | None:
+                return keys.get(id(value))
+
+        Pickler(file := io.BytesIO()).dump(scenario)
+        return cls(file.getvalue(), models)
+
+    def scenario(self, unpack: Callable[[Bundle], Any]) -> Scenario:
+        models = {key: make_model(unpack(packed)) for key, packed in self.models.items()}
+
+        class Unpickler(pickle.Unpickler):
+            def persistent_load(self, key: str) -> object:
+                return models[key]
+
+        scenario: Scenario = Unpickler(io.BytesIO(self.pickled)).load()
+        return scenario
 
 
 def bundle(named: object) -> Bundle:

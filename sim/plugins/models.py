@@ -29,7 +29,7 @@ def load_with_models(
             named[key] = _from_file(key, name, scenario)
     if not named:
         return scenario
-    found = {key: _model(one) for key, one in named.items()}
+    found = {key: make_model(one) for key, one in named.items()}
     stored = {f"models.{key}": _stored_name(named[key], model) for key, model in found.items()}
     return load(scenario, stored, models=found)
 
@@ -81,7 +81,7 @@ def _from_file(key: str, name: str, scenario: Scenario) -> str:
     return name
 
 
-def _model(named: NamedModel) -> Model:
+def make_model(named: NamedModel) -> Model:
     thing: Any = named
     if isinstance(named, str):
         loaded = (

@@ -30,6 +30,14 @@ import numpy as np
 from threadpoolctl import threadpool_info
 
 from sim.control import Options, SwarmController
+from sim.physics.arrivals import ArrivalModel
+
+
+class Steady(ArrivalModel):
+    def task_bits(self, slots, count, rng):
+        from beside import KEPT
+
+        return np.full((len(slots), count), 1e6 + 2e6 * KEPT)
 
 
 class Mine(SwarmController):

@@ -82,12 +82,14 @@ def test_files_travel_and_results_return_in_chunks(address, tmp_path, monkeypatc
     monkeypatch.syspath_prepend(case)
     monkeypatch.setattr(cluster, "CHUNK_BYTES", 4000)
     named = named.replace("mine.py", str(case / "mine.py"))
-    job = make_plan(case / "world.toml", read_contenders(named, {}), (), 1, (), silent).runs[0].job()
+    contenders, models = read_contenders(f"swarm={named}", {}), {"tasks.arrivals": named[:-4] + "Steady"}
+    job = make_plan(case / "world.toml", contenders, (), 1, (), silent, models).runs[0].job()
     shutil.rmtree(case)
     with closing(cluster.ClusterWorkers(address)) as workers:
         assert workers.perform(min(workers.available()), job, tmp_path / "run").failure is None
     assert sum(part.stat().st_size for part in tmp_path.glob("run/*/*")) > 2 * 4000
     assert len(pd.read_parquet(tmp_path / "run" / "pieces")) == 12 * (4 if kept else 16)
+    assert {*pd.read_parquet(tmp_path / "run" / "uavs")["task_bits"]} == {3e6 if kept else 1e6}
 
 
 def test_a_killed_command_frees_the_workers_and_resumes(address, home, tmp_path):

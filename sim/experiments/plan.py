@@ -11,6 +11,7 @@ from numbers import Integral
 from pathlib import Path
 from typing import NamedTuple
 
+from sim.control import Controller
 from sim.diagnosis import diagnose
 from sim.errors import InputError
 from sim.experiments.contenders import Contender
@@ -163,7 +164,7 @@ def _checked(
     if not stored:
         check_trainable(scenario, choices)
     for tier, choice in choices.items():
-        if choice.built_in and tier in stored:
+        if tier in stored and not isinstance(choice.source, Controller):  # a user's object stays untouched
             trained = policies.as_trained(choice, stored[tier])
             policies.check_fit(trained.build(scenario), trained, stored[tier], contender.transfer)
         elif choice.built_in and not needs_policy(choice):  # some refuse a world as they start

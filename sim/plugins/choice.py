@@ -65,7 +65,8 @@ def split_tier(part: Any) -> tuple[str | None, Any]:
 
 
 def _is_in_a_file(text: str) -> bool:
-    return os.path.isfile(text.rpartition(":")[0])  # noqa: PTH113, as Path.is_file raises on a name that is too long
+    file, _, class_name = text.rpartition(":")
+    return class_name.isidentifier() and os.path.isfile(file)  # noqa: PTH113, as Path's raises on a long name
 
 
 def _fitting(part: Named, tiers: Collection[str]) -> list[ControllerSpec]:

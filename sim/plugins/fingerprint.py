@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from sim.plugins.loading import FILE_MODULE
 from sim.plugins.sources import Sources, file_of, is_installed, sources_of
 
 
@@ -144,7 +145,9 @@ def _importable(thing: type | FunctionType) -> bool:
         thing.__module__ in sys.builtin_module_names or (path and is_installed(path))
     ):
         return True
-    return named is thing and path is not None
+    # A file is run once for each class that is named in it, so the name may lead to a later twin.
+    twin = named is not None and thing.__module__.startswith(FILE_MODULE)
+    return (named is thing or twin) and path is not None
 
 
 def _is_written(name: str, member: object) -> bool:

@@ -11,6 +11,9 @@ from typing import Any
 
 from sim.errors import InputError, UserCodeError, suggestion, users_code
 
+FILE_MODULE = "_users_file_"
+"""How the name of a module begins that was loaded from a path."""
+
 
 def names_code(text: str) -> bool:
     """Whether this is `file.py:Class` or `module:Class`, or an attempt at one, and not a plain name."""
@@ -46,7 +49,7 @@ def _import_file(source: str, noun: str) -> ModuleType:
     if not os.path.isfile(source):  # noqa: PTH113, as Path.is_file raises on a name that is too long
         raise InputError(f"there is no {noun} file {source}.")
     path = Path(source).resolve()
-    module = ModuleType(f"_users_file_{hashlib.sha256(bytes(path)).hexdigest()[:12]}")
+    module = ModuleType(f"{FILE_MODULE}{hashlib.sha256(bytes(path)).hexdigest()[:12]}")
     module.__file__, sys.modules[module.__name__] = str(path), module
     _search_first(path.parent)
     with users_code(f"loading {source}"):  # compiled afresh: cached bytecode misses an edit within one second

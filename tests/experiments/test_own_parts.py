@@ -11,6 +11,7 @@ import pytest
 
 import analysis
 from sim import api
+from sim.control import Learner, SwarmController
 from sim.errors import InputError
 from sim.physics.arrivals import ArrivalModel
 from tests.experiments.cases import write_case
@@ -59,7 +60,9 @@ def test_each_run_gets_a_notebooks_model_afresh_and_resuming_knows_it(tmp_path):
 @pytest.fixture(scope="module")
 def policy(tmp_path_factory):
     folder = tmp_path_factory.mktemp("policy")
-    return api.train("wpt_thirty", "drcom", overrides=CELL | {"slots": 300}, out=folder)
+    return api.train(
+        "wpt_thirty", "drcom", overrides=CELL | {"slots": 400, "warmup_fraction": 0.9}, out=folder
+    )
 
 
 def test_stored_policies_are_compared_under_their_names(policy, tmp_path):
@@ -77,19 +80,36 @@ def test_stored_policies_are_compared_under_their_names(policy, tmp_path):
 
 
 def test_a_policy_from_another_world_needs_transfer(tmp_path):
-    short = {
-        "slots": 3,
-        "bounds": False,
-        "controllers.maddpg.updates": 1,
-        "controllers.maddpg.held_out_slots": 4,
-    }
-    trained = api.train("six_uav", "maddpg", overrides=short, out=tmp_path / "policy")
-    how = {"overrides": short | {"uavs.cpu_ghz": 9}, "jobs": 1, "out": tmp_path / "out", "report": False}
+    class Tally(SwarmController, Learner):
+        slots = 0.0
+
+        def decide(self, seen):
+            self.slots += 1
+            return np.eye(len(seen.task_bits))
+
+        def notes(self):
+            return {"slots_met": self.slots}
+
+        def fits(self):
+            return {}
+
+        def weights(self):
+            return {"slots": np.array([self.slots])}
+
+        def load(self, weights):
+            self.slots = weights["slots"][0]
+
+    def compare(out, **how):
+        how |= {"overrides": short | {"uavs.cpu_ghz": 9}, "jobs": 1, "out": tmp_path / out, "report": False}
+        return api.compare("six_uav", policies={Tally: trained}, **how)
+
+    short = {"slots": 3, "bounds": False}
+    trained = api.train("six_uav", Tally, overrides=short, out=tmp_path / "policy")
     with pytest.raises(InputError, match=r"another world.*--transfer"):
-        api.compare("six_uav", policies={"old": trained}, **how)
-    found = api.compare("six_uav", policies={"old": trained}, transfer=True, **how)
-    [run] = analysis.load(found)
-    assert run.summary.label.startswith("old (transfer")
+        compare("refused")
+    [run] = analysis.load(compare("taken", transfer=True))
+    assert run.summary.label.startswith("Tally (transfer")
+    assert list(pd.read_parquet(run.folder / "slots")["slots_met"]) == [4, 5, 6]
 
 
 @pytest.mark.parametrize(

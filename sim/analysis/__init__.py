@@ -10,6 +10,7 @@ from sim.analysis.errors import AnalysisError
 
 if TYPE_CHECKING:
     from sim.analysis.figures.catalogue import draw as draw
+    from sim.analysis.figures.plot import plot as plot
     from sim.analysis.pages.replay import replay as replay
     from sim.analysis.pages.report import report as report
     from sim.analysis.reading.folders import load as load
@@ -20,12 +21,15 @@ if TYPE_CHECKING:
     from sim.analysis.tables.summary import summary as summary
     from sim.analysis.text.export import export as export
     from sim.analysis.text.markup import markdown_table as markdown_table
+    from sim.analysis.text.paper_table import latex_table as latex_table
     from sim.analysis.text.spreadsheet import write_csv as write_csv
     from sim.analysis.text.terminal import print_sections as print_sections
     from sim.analysis.text.terminal import print_summary as print_summary
 
 _HOMES = {
     "draw": "figures.catalogue",
+    "plot": "figures.plot",
+    "latex_table": "text.paper_table",
     "replay": "pages.replay",
     "report": "pages.report",
     "load": "reading.folders",

@@ -1,8 +1,9 @@
 """`python -m analysis`: argument parsing and exit statuses, nothing else."""
 
 import sys
+import warnings
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -21,7 +22,8 @@ Folders = Annotated[
     typer.Argument(metavar="DIR...", help="Result folders, comparison folders, or folders of either."),
 ]
 Baseline = Annotated[
-    str | None, typer.Option(metavar="NAME", help="Add paired differences against this controller.")
+    str | None,
+    typer.Option(metavar="NAME", help="The controller that the others are paired with. Default: the first."),
 ]
 Page = Annotated[
     Path | None,
@@ -29,11 +31,24 @@ Page = Annotated[
         help="An .html file, or a folder for it. Default: inside DIR, or here if there are several."
     ),
 ]
+Names = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--name", metavar="OURS=YOURS", help="Your own name for a controller, a metric or a varied key."
+    ),
+]
+Controllers = Annotated[
+    list[str] | None, typer.Option(metavar="A,B,...", help="Show only these controllers, in this order.")
+]
+Where = Annotated[
+    list[str] | None,
+    typer.Option(metavar="KEY=VALUE", help="Show only the runs with this value of a varied key."),
+]
 
 
 @app.command()
 def summary(folders: Folders, baseline: Baseline = None) -> None:
-    """Print means over seeds, with 95 % intervals."""
+    """Print means over seeds, with 95 % intervals, and say which controller is best."""
     analysis.print_summary(analysis.load(*folders), baseline)
 
 
@@ -50,6 +65,71 @@ def report(
     """Write an offline HTML report, and its figures as PDF and PNG."""
     page = _page(out, folders, "report.html")
     print(analysis.report(_load(folders), page, baseline=baseline, all_worlds=all_worlds))
+
+
+@app.command()
+def plot(
+    folders: Folders,
+    metric: Annotated[str, typer.Option(metavar="NAME", help="What to draw, such as latency_s.")],
+    over: Annotated[
+        str | None,
+        typer.Option(
+            metavar="AXIS",
+            help="A varied key, time, training or controllers. Default: the varied key, or else controllers.",
+        ),
+    ] = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(help="A .pdf, .svg or .png file. Default: METRIC.pdf, placed as the report is."),
+    ] = None,
+    width: Annotated[int, typer.Option(min=1, max=2, help="The width, in a journal's columns.")] = 1,
+    names: Names = None,
+    xlabel: Annotated[str | None, typer.Option(help="The horizontal axis's label.")] = None,
+    ylabel: Annotated[str | None, typer.Option(help="The vertical axis's label.")] = None,
+    controllers: Controllers = None,
+    where: Where = None,
+    baseline: Baseline = None,
+    window: Annotated[
+        int | None, typer.Option(min=1, help="Slots in a moving average over time. Default: 2 % of the run.")
+    ] = None,
+    log: Annotated[bool, typer.Option("--log", help="Make the vertical axis logarithmic.")] = False,
+) -> None:
+    """Draw one metric in one panel, for a paper."""
+    runs = _load(folders)
+    out = out or _home(folders) / f"{metric}.pdf"
+    choices = _choices(runs, names, controllers, where)
+    choices.update(baseline=baseline, width=width)
+    analysis.plot(
+        runs, metric, over, out=out, xlabel=xlabel, ylabel=ylabel, window=window, log=log, **choices
+    )
+    print(out)
+
+
+@app.command()
+def table(
+    folders: Folders,
+    columns: Annotated[
+        str,
+        typer.Option(metavar="A,B,...", help="Metrics or margins. Default: those that rank the controllers."),
+    ] = "",
+    names: Names = None,
+    controllers: Controllers = None,
+    where: Where = None,
+    baseline: Baseline = None,
+    caption: Annotated[str | None, typer.Option(help="The caption.")] = None,
+    label: Annotated[str | None, typer.Option(help="The label, such as tab:energy.")] = None,
+    width: Annotated[
+        int | None,
+        typer.Option(min=1, max=2, help="The width, in a journal's columns. Default: 1 if it fits."),
+    ] = None,
+    out: Annotated[Path | None, typer.Option(help="A .tex file. Default: standard output.")] = None,
+) -> None:
+    """Make one LaTeX table for a paper, with the best values in bold."""
+    runs = _load(folders)
+    choices = _choices(runs, names, controllers, where)
+    choices.update(baseline=baseline, width=width)
+    text = analysis.latex_table(runs, _listed(columns), out=out, caption=caption, label=label, **choices)
+    print(out or text.rstrip())
 
 
 @app.command()
@@ -87,6 +167,35 @@ def _load(folders: list[Path]) -> "analysis.Runs":
     return runs
 
 
+def _choices(
+    runs: "analysis.Runs", names: list[str] | None, controllers: list[str] | None, where: list[str] | None
+) -> dict[str, Any]:
+    """A controller's own name may hold commas and equals signs, so known names are matched first."""
+    known = sorted(
+        {name for group in runs.groups for name in (group.name, group.label)}, key=len, reverse=True
+    )
+
+    def pair(text: str, option: str) -> tuple[str, str]:
+        if "=" not in text:
+            raise analysis.AnalysisError(
+                f"{option} {text} has no equals sign. Give it as {option} NAME=VALUE."
+            )
+        key = next((name for name in known if text.startswith(f"{name}=")), text.partition("=")[0])
+        return key, text[len(key) + 1 :]
+
+    return {
+        "names": dict(pair(text, "--name") for text in names or ()),
+        "where": dict(pair(text, "--where") for text in where or ()),
+        "controllers": [
+            name for text in controllers or () for name in ([text] if text in known else _listed(text))
+        ],
+    }
+
+
+def _listed(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",") if name.strip()]
+
+
 def _home(folders: list[Path]) -> Path:
     return folders[0] if len(folders) == 1 else Path()
 
@@ -98,6 +207,7 @@ def _page(out: Path | None, folders: list[Path], name: str) -> Path:
 
 def main() -> None:
     """Exit with 0 when done and 2 on bad input; typer itself turns Ctrl-C into 130."""
+    warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
     try:
         app(prog_name="python -m analysis")
     except (analysis.AnalysisError, OSError) as error:

@@ -15,9 +15,11 @@ def define(title, unit, group, scale=1, better="lower", **more):
 
 
 DEFINITIONS = {
-    "energy_weighted_j": define("Weighted energy", "J/slot", "Energy", beside=["violation_rate"]),
+    "energy_weighted_j": define(
+        "Weighted energy", "J/slot", "Energy", beside=["violation_rate"], role="objective"
+    ),
     "energy_total_j": define("Energy spent", "J/slot", "Energy", beside=["violation_rate"]),
-    "violation_rate": define("Violations", "% of slots", "Energy", 100, maximum=1),
+    "violation_rate": define("Violations", "% of slots", "Energy", 100, maximum=1, role="misses"),
     "latency_s": define("Latency", "s", "Latency", beside=["lost_share"], caveat="Of completed bits."),
     "lost_share": define("Lost bits", "%", "Latency", 100, maximum=1),
     "link_energy_share": define("Energy on links", "%", None, 100, None),
@@ -92,6 +94,7 @@ def write_swarm(
         **{"controllers": {"swarm": label}, "label": label},
         "metrics": found | (metrics or {}),
         "definitions": DEFINITIONS,
+        "timing": {"swarm_decision_median_s": 0.002},
     }
     (folder / "summary.json").write_text(json.dumps(record), encoding="utf-8")
     (folder / "scenario.toml").write_text(tomli_w.dumps({"seed": seed, **(settings or {})}), encoding="utf-8")

@@ -77,4 +77,13 @@ def test_a_console_without_unicode_gets_the_summary_too(tmp_path):
     printed = python(
         "-m", "analysis", "summary", tmp_path, "--baseline", "λ", PYTHONIOENCODING="ascii"
     ).stdout
-    assert b"1.5 +/- 6.4" in printed
+    assert b"2 +/- 6" in printed
+
+
+def test_one_command_draws_a_figure_and_one_makes_a_table(command):
+    write_swarm(Path("mes résultats/mine"), "users=mine+flight=a,b", energy=[1])
+    named = ["--name", "users=mine+flight=a,b=Mine, k=2", "--controllers", "users=mine+flight=a,b"]
+    assert command("plot", "mes résultats", "--metric", "latency_s", *named)[0] == 0
+    assert Path("mes résultats/latency_s.pdf").read_bytes().startswith(b"%PDF")
+    status, out, _ = command("table", "mes résultats", "--columns", "energy_total_j,latency_s", *named)
+    assert (status, "Mine, k=2 & 2 & 0.5 \\\\\n\\bottomrule" in out) == (0, True)

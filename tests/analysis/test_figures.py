@@ -150,3 +150,27 @@ def test_batteries_backlogs_and_losses_follow_their_tables(tmp_path):
         for name in ("batteries", "backlog", "losses")
     }
     assert drawn == {"batteries": [[9, 6, 3], [8, 4, 0]], "backlog": [[0, 3, 4]], "losses": [[0, 2, 3]]}
+
+
+def test_a_panel_of_zeros_is_a_sentence(tmp_path):
+    (entry,) = (e for e in catalogue(analysis.load(write_swarm(tmp_path)), False) if e.name == "violations")
+    figure, caption = entry.draw()
+    assert [axes.get_xlabel() for axes in figure.axes] == ["Latency (s)"]
+    assert "not drawn: violations; lost bits." in caption
+
+
+def test_events_are_marked_at_their_times_and_uavs_lines_are_numbered(tmp_path):
+    write_swarm(tmp_path, energy=[1, 1, 1])
+    add_columns(tmp_path / "uavs", battery_j=[9e3, 8e3, 6e3, 4e3, 3e3, 0])
+    events = {"time_s": [5.0, 18.0], "kind": ["uav_fails", "battery_empty"], "node": [0, 1], "peer": -1}
+    write_table(tmp_path / "events", pd.DataFrame(events))
+    for name in ("by-slot", "batteries"):
+        figure = one_figure(tmp_path, name)
+        assert [marks.get_offsets()[0, 0] for marks in figure.axes[0].collections[-2:]] == [0.5, 1.8]
+        assert legend_of(figure)[-2:] == ["UAV 0 fails", "UAV 1's battery is empty"]
+    assert [(text.get_text(), text.xy) for text in figure.axes[0].texts] == [("0", (0, 9)), ("1", (2, 0))]
+
+
+def test_a_built_in_controller_keeps_its_colour_beside_another_tiers():
+    alone = assign_styles([("follow", "follow")])["follow"]
+    assert assign_styles((name, name) for name in ("greedy+hover", "greedy+follow"))["greedy+follow"] == alone

@@ -23,9 +23,7 @@ def sweep_figures(runs):
 
 def test_the_options_of_a_class_with_capitals_part_its_runs(tmp_path):
     changes = {k: {"settings": {"controllers": {"pow": {"k": k}}}, "energy": [k]} for k in (1, 2)}
-    assert sweep_figures(sweep(tmp_path / "varied", "controllers.pow.k", changes, "Pow")) == [
-        "Over controllers.pow.k"
-    ]
+    assert sweep_figures(sweep(tmp_path / "varied", "controllers.pow.k", changes, "Pow")) == ["k, varied"]
     for k, arguments in changes.items():
         write_swarm(tmp_path / f"seeds/{k}", "Pow", seed=k, **arguments)
     assert analysis.summary(analysis.load(tmp_path / "seeds"))["name"].tolist() == ["Pow, k=1", "Pow, k=2"]

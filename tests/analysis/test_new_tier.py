@@ -39,7 +39,7 @@ def test_it_is_summarised_by_its_own_definitions(runs):
     assert means.headings == ["World", "Controller", "Seeds", "Wait (ms)", "Vans", "Dropped (%)"]
     assert means.rows[0] == ["pair, post.vans=1", "fast", "1", "100", "1", "25"]
     assert differences.headings[-2:] == ["Δ Wait (ms)", "Δ Dropped (%)"]
-    assert differences.table["Δ Wait (ms)"].tolist() == ["-300", "0", "-150", "0"]
+    assert differences.table["Δ Wait (ms)"].map(str).tolist() == ["-300", "0", "-150", "0"]
 
 
 def test_it_is_swept(runs):

@@ -37,7 +37,7 @@ def test_different_work_is_compared_per_bit_with_wpt(starved, table):
 
 def test_tables_say_which_savings_are_per_bit_and_show_the_work(starved):
     savings = sections(starved)["Savings against urm"]
-    assert savings.table[["Saving per", "Completed (Mbit/s)"]].values.tolist() == [
+    assert savings.table[["Saving per", "Completed (Mbit/s)"]].map(str).values.tolist() == [
         ["slot", "0.4"],
         ["bit", "0.1"],
     ]
@@ -87,7 +87,7 @@ def test_a_dead_fleets_slots_are_not_common_and_its_downtime_is_shown(tmp_path):
     assert row[["common_slots", "energy_weighted_j"]].tolist() == [2, 12]
     assert row["total_saving"] == ours(tmp_path)["total_saving"] == pytest.approx(-0.2)
     for title in ("Savings against urm", "Energy", "Work"):
-        assert sections(tmp_path)[title].table["Down (s)"].tolist() == ["0", "20"]
+        assert sections(tmp_path)[title].table["Down (s)"].map(str).tolist() == ["0", "20"]
 
 
 def test_a_controller_without_work_is_set_aside(tmp_path):

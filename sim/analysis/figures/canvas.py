@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from matplotlib.artist import Artist
@@ -18,8 +18,9 @@ from sim.analysis.reading.definitions import Definition
 from sim.analysis.reading.groups import Group
 
 WIDTH_IN = 7.0  # both columns of a journal's page
+COLUMN_IN = 3.48  # an IEEE column is a shade under 3.5
 LINE_IN = 0.15
-_LEGEND_CHARACTERS = 108
+_LEGEND_CHARACTERS_PER_IN = 15.5
 _MOST_PANELS = 12
 _LOG_SPAN = 30
 
@@ -38,15 +39,18 @@ class StyledGroups:
 
     groups: Sequence[Group]
     styles: Mapping[str, Style]
+    dashes: Mapping[str, str] = field(default_factory=dict)
+    """By world, where several share a panel."""
 
     def style(self, group: Group) -> Style:
-        return self.styles[group.variant]
+        style = self.styles[group.variant]
+        return style._replace(dashes=self.dashes.get(group.world, style.dashes))
 
     def having(self, table: str, column: str) -> list[Group]:
         return [group for group in self.groups if column in group.first.tables[table]]
 
-    def legend_items(self, groups: Sequence[Group]) -> LegendItems:
-        return [(Line2D([], [], **self.style(group).line), group.name) for group in groups]
+    def legend_items(self, groups: Sequence[Group], labels: Mapping[Group, str] | None = None) -> LegendItems:
+        return [(Line2D([], [], **self.style(g).line), labels[g] if labels else g.name) for g in groups]
 
 
 def panels(
@@ -83,16 +87,27 @@ def name_panels(axes: Sequence[Axes], groups: Sequence[Group]) -> None:
     _heighten(figure, LINE_IN * sum(max(title.count("\n") for title in row) for row in rows))
 
 
-def legend(figure: Figure, items: LegendItems) -> None:
+def legend(figure: Figure, items: LegendItems, own: Sequence[str] = ()) -> None:
     """A legend under the panels, where it can hide nothing. The figure grows to hold it."""
-    labels = [plain(label, 52) for _, label in items]
-    longest = max(len(line) for label in labels for line in label.splitlines())
-    rows = math.ceil(len(labels) / max(1, _LEGEND_CHARACTERS // (longest + 8)))
-    if sum(len(label) + 8 for label in labels) <= _LEGEND_CHARACTERS:
-        rows = 1
+    characters = int(_LEGEND_CHARACTERS_PER_IN * figure.get_figwidth())
+    labels = [plain(label, min(52, characters - 8), own) for _, label in items]
+    lengths = np.array(
+        [max(map(len, label.split("\n"))) + 7 for label in labels]
+    )  # with the handle and the gap
+
+    def fits(columns: int) -> bool:
+        return sum(column.max() for column in np.array_split(lengths, columns)) <= characters
+
+    rows = next((rows for rows in range(1, len(labels)) if fits(math.ceil(len(labels) / rows))), len(labels))
     columns = math.ceil(len(labels) / rows)
     figure.legend([handle for handle, _ in items], labels, loc="outside lower center", ncols=columns)
     _heighten(figure, rows * (0.03 + LINE_IN * max(label.count("\n") + 1 for label in labels)))
+
+
+def zeros_sentence(definitions: Sequence[Definition]) -> str:
+    """What a caption says in place of panels that would hold nothing but zeros."""
+    nouns = "; ".join(definition.noun for definition in definitions)
+    return f" Zero for every controller, and not drawn: {nouns}." if nouns else ""
 
 
 def activity_items(activities: Sequence[str]) -> LegendItems:
@@ -106,6 +121,20 @@ def mark(axes: Axes, label: str, *, x: float | None = None, y: float | None = No
     return [(line, label)]
 
 
+def name_ticks(axes: Axes, labels: Sequence[str]) -> None:
+    """Names at 0, 1, 2 and so on, slanted if they would touch."""
+    longest = max(len(line) for label in labels for line in [*label.splitlines(), ""])
+    slant: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
+    axes.set_xticks(
+        range(len(labels)), labels, **slant if len(labels) * longest > characters_across(axes) else {}
+    )
+    axes.set_xlim(-0.5, len(labels) - 0.5)
+
+
+def characters_across(axes: Axes) -> float:
+    return 14 * axes.bbox.width / axes.figure.dpi
+
+
 def staggered(points: int, place: int, curves: int) -> tuple[int, int]:
     """Which points of a curve get markers, so that curves which coincide can still be told apart."""
     every = max(1, points // 6)
@@ -114,7 +143,7 @@ def staggered(points: int, place: int, curves: int) -> tuple[int, int]:
 
 def whiskers(means: Floats, cis: Floats, definition: Definition) -> Floats:
     """How far each interval reaches down and up, as shown: never to a value that cannot be."""
-    lowest = np.where(means < 0, -np.inf, 0)
+    lowest = np.where((means < 0) | (definition.minimum is None), -np.inf, definition.minimum or 0)
     highest = np.inf if definition.maximum is None else definition.maximum * definition.scale
     ends: Floats = np.clip([means - cis, means + cis], lowest, highest)
     return np.abs(ends - means)

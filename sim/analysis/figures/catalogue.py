@@ -1,8 +1,5 @@
 """Which figures a set of runs gets, in what order, and under what names."""
 
-import re
-import unicodedata
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple, TypeVar
@@ -23,8 +20,10 @@ from sim.analysis.figures import (
 from sim.analysis.figures.canvas import CaptionedFigure, StyledGroups
 from sim.analysis.figures.style import house_style, styles_of
 from sim.analysis.reading.groups import Runs
+from sim.analysis.reading.keys import key_title
 from sim.analysis.reading.settings import gather
 from sim.analysis.reading.sweeps import find_sweeps
+from sim.analysis.tables.section import unique_slugs
 
 Item = TypeVar("Item")
 
@@ -37,6 +36,7 @@ _FIGURES: dict[str, tuple[str, Callable[[StyledGroups], CaptionedFigure | None]]
     "gap": ("Gap to the optimum", bars.gap),
     "first-slots": ("The first slots", latency.first_slots),
     "rate": ("Computation rate", bars.rate),
+    "by-slot": ("Slot by slot", curves.objectives),
     "rate-ratio": ("Rate against the optimum, over time", curves.rate_ratio),
     "loss": ("Training loss", curves.loss),
     "learning": ("Learning curves", learning.learning_curves),
@@ -69,13 +69,9 @@ def draw(runs: Runs, *, all_worlds: bool = False) -> dict[str, Figure]:
 
 def catalogue(runs: Runs, all_worlds: bool) -> list[PlannedFigure]:
     """Nothing is drawn yet, so that a report need hold only one figure at a time."""
-    uses: Counter[str] = Counter()
-    plans = []
-    for plan in _plans(runs, all_worlds):
-        name = _file_name(plan.name)
-        uses[name] += 1
-        plans.append(plan._replace(name=name if uses[name] == 1 else f"{name}~{uses[name]}"))
-    return plans
+    plans = list(_plans(runs, all_worlds))
+    names = unique_slugs(plan.name for plan in plans)
+    return [plan._replace(name=name) for plan, name in zip(plans, names, strict=True)]
 
 
 def _plans(runs: Runs, all_worlds: bool) -> Iterator[PlannedFigure]:
@@ -89,14 +85,13 @@ def _plans(runs: Runs, all_worlds: bool) -> Iterator[PlannedFigure]:
             for sweep in chosen(of_key):
                 name = f"over-{sweep.key}" if alone else f"over-{sweep.key}-{sweep.setting}"
                 drawing = partial(sweeps.over_key, sweep, styles)
-                yield PlannedFigure(name, f"{scenario}: varied keys", f"Over {sweep.key}", drawing)
+                yield PlannedFigure(
+                    name, f"{scenario}: varied keys", f"{key_title(sweep.key)}, varied", drawing
+                )
         for world, members in chosen(list(gather(groups, lambda group: group.world).items())):
-            for name, (title, function) in _FIGURES.items():
+            declared = {
+                title: (title, partial(bars.declared, title=title)) for title in bars.other_tables(members)
+            }
+            for name, (title, function) in (declared | _FIGURES).items():
                 drawing = partial(function, StyledGroups(members, styles))
                 yield PlannedFigure(name if alone else f"{name}-{world}", world, title, drawing)
-
-
-def _file_name(text: str) -> str:
-    """A name that every file system, URL and `\\includegraphics` accepts."""
-    letters = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode().lower()
-    return re.sub(r"[^a-z0-9_]+", "-", letters)[:80].strip("-")

@@ -1,7 +1,7 @@
-"""Quantities over the slots of a run: online learning, backlogs and losses."""
+"""Quantities over the slots of a run: objectives, online learning, backlogs and losses."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import TypeAlias
+from functools import partial
 
 import pandas as pd
 from matplotlib.axes import Axes
@@ -15,36 +15,52 @@ from sim.analysis.figures.canvas import (
     scale_for,
     staggered,
 )
-from sim.analysis.reading.groups import Group
+from sim.analysis.figures.events import mark_events
+from sim.analysis.reading.groups import Group, definitions_of
 from sim.analysis.reading.run import Run
+from sim.analysis.reading.series import BySlot, column, ratio, series, series_names
 from sim.analysis.reading.table import thinned
 
 POINTS = 400
 _MOST_BANDS = 2
 
-BySlot: TypeAlias = "pd.Series[float]"
 Curves = dict[Group, pd.DataFrame]
 
 
-def rate_ratio(world: StyledGroups) -> CaptionedFigure | None:
-    def ratio(column: str) -> Callable[[Run], BySlot]:
-        def of(run: Run) -> BySlot:
-            bound = run.column("rate_bound_bps", run.recorded)
-            return 100 * run.column(column, run.recorded) / bound.where(bound > 0)
-
-        return of
-
-    columns = {
-        "Decision taken": "rate_bps",
-        "The network's first candidate alone": "first_candidate_rate_bps",
+def objectives(world: StyledGroups) -> CaptionedFigure | None:
+    """Only where the world changes, or a controller warms up, since otherwise the means say it all."""
+    first = world.groups[0].first
+    if not (
+        first.summary.warmup_slots
+        or world.having("events", "kind")
+        or first.tables["positions"].last_slot > 0
+    ):
+        return None
+    by_heading = {
+        definition.heading: metric_curves(world.groups, name, definition.scale)
+        for name, definition in definitions_of(world.groups).items()
+        if definition.role == "objective"
     }
-    curves = {title: _averages(world.having("slots", name), ratio(name)) for title, name in columns.items()}
-    return _figure(world, curves, "Share of the optimum (%)", "Each slot's rate over its exact optimum.")
+    return _figure(world, by_heading, "Each slot's value.")
+
+
+def rate_ratio(world: StyledGroups) -> CaptionedFigure | None:
+    columns = {
+        "Share of the optimum (%)": "rate_bps",
+        "The same for the first candidate (%)": "first_candidate_rate_bps",
+    }
+    curves = {
+        heading: _averages(
+            world.having("slots", name), partial(ratio, above=name, below="rate_bound_bps"), 100
+        )
+        for heading, name in columns.items()
+    }
+    return _figure(world, curves, "Each slot's rate over its exact optimum.")
 
 
 def loss(world: StyledGroups) -> CaptionedFigure | None:
-    curves = _averages(world.having("slots", "loss"), lambda run: run.column("loss", run.recorded))
-    captioned = _figure(world, {"": curves}, "Training loss", "The loss of a controller that learns online.")
+    curves = metric_curves(world.groups, "loss")
+    captioned = _figure(world, {"Training loss": curves}, "The loss of a controller that learns online.")
     if captioned:
         means = pd.concat(curves.values())["mean"]
         captioned.figure.axes[0].set_yscale(scale_for(means.min(), means.max()))
@@ -52,26 +68,23 @@ def loss(world: StyledGroups) -> CaptionedFigure | None:
 
 
 def backlog(world: StyledGroups) -> CaptionedFigure | None:
-    def waiting_mbit(run: Run) -> BySlot:
-        return run.tables["uavs"].sums(["backlog_bits"], ["slot"], run.recorded)["backlog_bits"] / 1e6
+    def waiting_bits(run: Run) -> BySlot:
+        return run.tables["uavs"].sums(["backlog_bits"], ["slot"], run.recorded)["backlog_bits"]
 
-    curves = _averages(world.having("uavs", "backlog_bits"), waiting_mbit)
-    if not any(curve["high"].max() > 0 for curve in curves.values()):
-        return None
-    return _figure(
-        world, {"": curves}, "Backlog (Mbit)", "Unfinished bits in the whole swarm at a slot's start."
-    )
+    curves = _averages(world.having("uavs", "backlog_bits"), waiting_bits, 1e-6)
+    return _figure(world, {"Backlog (Mbit)": curves}, "Unfinished bits in the whole swarm at a slot's start.")
 
 
 def losses(world: StyledGroups) -> CaptionedFigure | None:
-    def lost_mbit(run: Run) -> BySlot:
-        return run.column("lost_bits", run.recorded).cumsum() / 1e6
-
-    curves = _averages(world.having("slots", "lost_bits"), lost_mbit, smooth=False)
-    if not any(curve["high"].max() > 0 for curve in curves.values()):
-        return None
+    groups = world.having("slots", "lost_bits")
+    curves = _averages(groups, lambda run: column(run, "lost_bits").cumsum(), 1e-6, window=1)
     sentence = "Bits lost to failures and empty batteries, by the slot that created them; means over seeds."
-    return _figure(world, {"": curves}, "Lost so far (Mbit)", sentence, smooth=False)
+    return _figure(world, {"Lost so far (Mbit)": curves}, sentence, smooth=False)
+
+
+def metric_curves(groups: Sequence[Group], name: str, scale: float = 1, window: int | None = None) -> Curves:
+    having = [group for group in groups if name in series_names(group.first)]
+    return _averages(having, partial(series, name=name), scale, window)
 
 
 def _window(run: Run) -> int:
@@ -79,7 +92,9 @@ def _window(run: Run) -> int:
     return max(1, run.summary.slots // 50)
 
 
-def _averages(groups: Sequence[Group], series: Callable[[Run], BySlot], smooth: bool = True) -> Curves:
+def _averages(
+    groups: Sequence[Group], of: Callable[[Run], BySlot], scale: float, window: int | None = None
+) -> Curves:
     """For each group with values: the moving `mean` over seeds, and the window's `low` and `high`."""
     curves = {}
     for group in groups:
@@ -87,11 +102,9 @@ def _averages(groups: Sequence[Group], series: Callable[[Run], BySlot], smooth: 
         # Counted back from the last slot, so that a curve ends where its run does.
         shown = sorted(thinned(group.first.recorded[::-1], POINTS))
         for run in group.runs:
-            values = series(run)
-            window = values.loc[: values.last_valid_index()].rolling(
-                _window(run) if smooth else 1, min_periods=1
-            )
-            parts = {"mean": window.mean, "low": window.min, "high": window.max}
+            values = of(run) * scale
+            moving = values.loc[: values.last_valid_index()].rolling(window or _window(run), min_periods=1)
+            parts = {"mean": moving.mean, "low": moving.min, "high": moving.max}
             by_seed.append(pd.DataFrame({name: part().reindex(shown) for name, part in parts.items()}))
         curve = (
             pd.concat(by_seed).groupby(level=0).agg({"mean": "mean", "low": "min", "high": "max"}).dropna()
@@ -102,29 +115,34 @@ def _averages(groups: Sequence[Group], series: Callable[[Run], BySlot], smooth: 
 
 
 def _figure(
-    world: StyledGroups, by_title: Mapping[str, Curves], heading: str, sentence: str, smooth: bool = True
+    world: StyledGroups, by_heading: Mapping[str, Curves], sentence: str, smooth: bool = True
 ) -> CaptionedFigure | None:
-    by_title = {title: curves for title, curves in by_title.items() if curves}
-    if not by_title:
+    by_heading = {
+        heading: curves
+        for heading, curves in by_heading.items()
+        if any(c["high"].any() for c in curves.values())
+    }
+    if not by_heading:
         return None
-    figure, axes = panels(len(by_title), 2.7)
+    figure, axes = panels(len(by_heading), 2.7)
     first = world.groups[0].first
-    warmup = []
-    for panel, (title, curves) in zip(axes, by_title.items(), strict=True):
-        _draw(world, panel, curves, banded=smooth and len(curves) <= _MOST_BANDS)
-        panel.set(xlabel="Slot", ylabel=heading, title=title if len(axes) > 1 else "")
+    drawn = [group for group in world.groups if any(group in curves for curves in by_heading.values())]
+    for panel, (heading, curves) in zip(axes, by_heading.items(), strict=True):
+        draw_curves(world, panel, curves, banded=smooth and len(curves) <= _MOST_BANDS)
+        panel.set(xlabel="Slot", ylabel=heading)
+        marks = mark_events(world, panel, drawn)
         if 0 < first.summary.warmup_slots < 1.02 * panel.get_xlim()[1]:
-            warmup = mark(panel, "End of the warm-up", x=first.summary.warmup_slots)
-    drawn = [group for group in world.groups if any(group in curves for curves in by_title.values())]
-    legend(figure, world.legend_items(drawn) + warmup)
+            marks += mark(panel, "End of the warm-up", x=first.summary.warmup_slots)
+    legend(figure, world.legend_items(drawn) + marks)
     if smooth:
         sentence += f" Lines are moving averages over {_window(first):,} slots and all seeds"
-        banded = any(len(curves) <= _MOST_BANDS for curves in by_title.values())
+        banded = any(len(curves) <= _MOST_BANDS for curves in by_heading.values())
         sentence += "; bands reach from the least to the greatest value in that window." if banded else "."
     return CaptionedFigure(figure, sentence)
 
 
-def _draw(world: StyledGroups, axes: Axes, curves: Curves, banded: bool) -> None:
+def draw_curves(world: StyledGroups, axes: Axes, curves: Curves, banded: bool) -> None:
+    """Each curve's `mean`, and the band from its `low` to its `high`."""
     for place, (group, curve) in enumerate(curves.items()):
         style = world.style(group)
         axes.plot(curve["mean"], markevery=staggered(len(curve), place, len(curves)), **style.line)

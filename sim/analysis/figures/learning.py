@@ -1,54 +1,66 @@
 """How policies fared on held-out slots while they trained."""
 
+from collections.abc import Sequence
+
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.ticker import EngFormatter
 
-from sim.analysis.figures.canvas import CaptionedFigure, StyledGroups, legend, panels, staggered
+from sim.analysis.figures.canvas import CaptionedFigure, StyledGroups, legend, panels, zeros_sentence
+from sim.analysis.figures.curves import Curves, draw_curves
 from sim.analysis.figures.style import plain
 from sim.analysis.reading.definitions import Definition
-from sim.analysis.reading.groups import definitions_of
+from sim.analysis.reading.groups import Group, definitions_of
 from sim.analysis.reading.run import Run
 
-_REWARD = {"reward": Definition("Reward", "per slot")}
+
+def learning_definitions(groups: Sequence[Group]) -> dict[str, Definition]:
+    """What any of the groups measured during training."""
+    columns = {name for group in groups for name in group.first.tables["learning"].columns}
+    definitions = {"reward": Definition("Reward", "per slot")} | definitions_of(groups)
+    return {name: definition for name, definition in definitions.items() if name in columns}
 
 
 def learning_curves(world: StyledGroups) -> CaptionedFigure | None:
     """A curve per learner and per set of its options."""
-    by_seed = {group: pd.concat(map(_curve, group.runs)) for group in world.having("learning", "slots_seen")}
-    definitions = _REWARD | definitions_of(world.groups)
-    filled = {name for rows in by_seed.values() for name in rows.dropna(axis=1, how="all")}
-    columns = [name for name in definitions if name in filled]
-    if not columns:
+    definitions = learning_definitions(world.groups)
+    found = {name: training_curves(world.groups, name, one.scale) for name, one in definitions.items()}
+    found = {name: curves for name, curves in found.items() if curves}
+    zeros = [name for name, curves in found.items() if not any(c.any(axis=None) for c in curves.values())]
+    shown = [name for name in found if name not in zeros]
+    if not shown:
         return None
-    figure, axes = panels(len(columns), 2.2, share_x=True)
-    for panel, column in zip(axes, columns, strict=True):
-        definition = definitions[column]
-        for place, (group, rows) in enumerate(by_seed.items()):
-            if column not in rows:
-                continue
-            seeds = (
-                rows.pivot(index="slots_seen", columns="seed", values=column).astype(float) * definition.scale
-            )
-            mean, low, high = (of(axis=1, skipna=False) for of in (seeds.mean, seeds.min, seeds.max))
-            style = world.style(group)
-            panel.plot(mean, markevery=staggered(len(mean), place, len(by_seed)), **style.line)
-            panel.fill_between(seeds.index, low, high, color=style.colour, alpha=0.15, lw=0)
-        panel.set(xlabel="Training experience (slots)", ylabel=plain(definition.heading))
-        panel.xaxis.set_major_formatter(EngFormatter(sep=""))
-        panel.locator_params(axis="x", nbins=5)
-        panel.grid()
-    legend(figure, world.legend_items(list(by_seed)))
+    figure, axes = panels(len(shown), 2.2, share_x=True)
+    for panel, name in zip(axes, shown, strict=True):
+        draw_training(world, panel, found[name])
+        panel.set(ylabel=plain(definitions[name].heading))
+    legend(figure, world.legend_items([g for g in world.groups if any(g in found[name] for name in shown)]))
     caption = (
         "Each policy on held-out slots during training. Bands reach from the lowest seed to the highest."
     )
-    if "energy_gap" in columns:
-        caption += (
-            " The gap is to a lower bound on the sum over the slots that met the limit, and is undefined "
-            "while a policy misses over 5 % of the feasible slots."
-        )
-    return CaptionedFigure(figure, caption)
+    if "energy_gap" in shown:
+        caption += " The gap is undefined while a policy misses over 5 % of the feasible slots."
+    return CaptionedFigure(figure, caption + zeros_sentence([definitions[name] for name in zeros]))
 
 
-def _curve(run: Run) -> pd.DataFrame:
-    rows = run.tables["learning"].read()
-    return rows.drop_duplicates("slots_seen", keep="last").assign(seed=run.summary.seed)
+def training_curves(groups: Sequence[Group], name: str, scale: float) -> Curves:
+    """By slots of experience: the `mean` over seeds, and the lowest and highest seed."""
+    curves = {}
+    for group in [group for group in groups if name in group.first.tables["learning"]]:
+        seeds = pd.concat([_curve(run, name) for run in group.runs], axis=1).sort_index() * scale
+        parts = {"mean": seeds.mean, "low": seeds.min, "high": seeds.max}
+        curve = pd.DataFrame({part: of(axis=1, skipna=False) for part, of in parts.items()})
+        if curve["mean"].notna().any():
+            curves[group] = curve
+    return curves
+
+
+def draw_training(world: StyledGroups, axes: Axes, curves: Curves) -> None:
+    draw_curves(world, axes, curves, banded=True)
+    axes.set_xlabel("Training experience (slots)")
+    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+
+
+def _curve(run: Run, name: str) -> "pd.Series[float]":
+    rows = run.tables["learning"].read(["slots_seen", name]).drop_duplicates("slots_seen", keep="last")
+    return rows.set_index("slots_seen")[name].astype(float)

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import matplotlib.style
 
 from sim.analysis.reading.groups import Group
+from sim.analysis.reading.selection import has_mathematics
 
 INK = "#111111"
 FAINT = "#BBBBBB"
@@ -27,17 +28,19 @@ CROSS: dict[str, Any] = {
     "linestyle": "none",
 }
 
-# Okabe and Ito's eight, with a darker yellow and a softer black, then three after Paul Tol's muted scheme.
+# Okabe and Ito's eight, with olive for yellow and a softer black, then three after Paul Tol's muted scheme.
 _COLOURS = (
-    *("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9", "#4D4D4D", "#DDCC77"),
+    *("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9", "#4D4D4D", "#999933"),
     *("#332288", "#882255", "#999999"),
 )
 _MARKERS = "os^vDP*X<>h"
-_DASHES_AND_HATCHES = (("-", ""), ("--", "/////"), ("-.", "-----"), (":", "....."))
+DASHES = ("-", "--", "-.", ":")
+_HATCHES = ("", "/////", "-----", ".....")
 # A built-in controller has the same colour in every report, unless another controller there holds it.
 _USUAL_COLOUR = {
     **{"maddpg": 0, "ddpg": 1, "ppo": 2, "pso": 3, "urm": 4, "lc": 5, "optimal": 6, "lyapunov": 7},
-    **{"drcom": 0, "co": 1, "greedy": 2, "cd": 3, "lra": 4, "partial": 7},
+    **{"drcom": 0, "co": 1, "cd": 3, "lra": 4, "greedy": 9, "partial": 7},
+    **{"gnn": 8, "random": 10, "follow": 3, "hover": 4, "planner": 8},
 }
 
 # What a UAV is doing. These come from Tol's light scheme, so that none is taken for a controller.
@@ -101,7 +104,11 @@ def assign_styles(variants: Iterable[tuple[str, str]]) -> dict[str, Style]:
     labels = dict(variants)
     places: dict[str, int] = {}
     for variant, label in labels.items():
-        usual = _USUAL_COLOUR.get(label.partition(" ")[0])
+        # Of `greedy+follow` beside `greedy+hover`, it is the second part that counts.
+        parts = sorted(
+            _parts(label), key=lambda part: all(part in _parts(other) for other in labels.values())
+        )
+        usual = _USUAL_COLOUR.get(parts[0])
         if usual is not None and usual not in places.values():
             places[variant] = usual
     free = (place for place in count() if place not in places.values())
@@ -109,12 +116,21 @@ def assign_styles(variants: Iterable[tuple[str, str]]) -> dict[str, Style]:
     return {variant: _style(place) for variant, place in places.items()}
 
 
+def _parts(label: str) -> list[str]:
+    return [part.rpartition("=")[2] for part in label.partition(" ")[0].split("+")]
+
+
 def _style(place: int) -> Style:
     lap, colour = divmod(place, len(_COLOURS))
-    pattern = _DASHES_AND_HATCHES[lap % len(_DASHES_AND_HATCHES)]
+    pattern = DASHES[lap % len(DASHES)], _HATCHES[lap % len(_HATCHES)]
     return Style(_COLOURS[colour], _MARKERS[(colour + lap) % len(_MARKERS)], *pattern)
 
 
-def plain(name: str, width: int = 30) -> str:
-    """A name on at most eight lines, which matplotlib will not read as mathematics."""
+def plain(name: str, width: int = 30, own: Iterable[str] = ()) -> str:
+    """A name on at most eight lines, which matplotlib will not read as mathematics unless it is the author's `own`."""
+    if has_mathematics(name, own):
+        return name
+    title, _, unit = name.rpartition(" (") if len(name) > width and name.endswith(")") else ("", "", "")
+    if 0 < len(title) <= width and len(unit) < width:  # a unit is better on a line of its own than split
+        return f"{title}\n({unit}".replace("$", r"\$")
     return textwrap.fill(name, width, max_lines=8, placeholder="…").replace("$", r"\$")

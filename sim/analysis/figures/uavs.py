@@ -4,9 +4,11 @@ from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 
 from sim.analysis.figures.canvas import (
     CaptionedFigure,
+    LegendItems,
     StyledGroups,
     activity_items,
     leading,
@@ -15,12 +17,14 @@ from sim.analysis.figures.canvas import (
     panels,
 )
 from sim.analysis.figures.curves import POINTS
-from sim.analysis.figures.style import ACTIVITY_COLOURS
+from sim.analysis.figures.events import mark_events
+from sim.analysis.figures.style import ACTIVITY_COLOURS, BACKING
 from sim.analysis.reading.run import Run
 from sim.analysis.reading.table import thinned
 
 _CAUSES = {"compute_j": "Computing", "link_j": "Sending", "wpt_j": "WPT"}
 _MOST_SEPARATE_BARS = 30
+_MOST_NUMBERED = 12
 
 
 def energy_with_flight(world: StyledGroups) -> CaptionedFigure | None:
@@ -75,19 +79,33 @@ def batteries(world: StyledGroups) -> CaptionedFigure | None:
         return None
     groups, which = leading(charged)
     figure, axes = panels(len(groups), 2.0 if len(groups) > 1 else 2.6)
+    marks: LegendItems = []
     for panel, group in zip(axes, groups, strict=True):
         charges = _charges(group.first, thinned(group.first.recorded, POINTS))
-        faint = (
-            {"linewidth": 0.9, "alpha": 0.8} if charges.shape[1] <= 16 else {"linewidth": 0.4, "alpha": 0.4}
-        )
-        marker = "o" if len(charges) == 1 else ""
-        for line in panel.plot(charges / 1e3, color=world.style(group).colour, marker=marker):
-            line.set(**faint)
+        charges, colour = charges / 1e3, world.style(group).colour
+        few = charges.shape[1] <= _MOST_NUMBERED
+        thin = {"linewidth": 0.9, "alpha": 0.8} if few else {"linewidth": 0.4, "alpha": 0.4}
+        for line in panel.plot(charges, color=colour, marker="o" if len(charges) == 1 else ""):
+            line.set(**thin)
+        left = charges.mean()
+        _number_lines(panel, charges if few else charges[[*dict.fromkeys([left.idxmax(), left.idxmin()])]])
+        marks += mark_events(world, panel, [group])
         panel.set(xlabel="Slot", ylabel="Charge (kJ)", ylim=(0, None))
         panel.locator_params(axis="x", nbins=4, integer=True)
         panel.grid()
     name_panels(axes, groups)
-    return CaptionedFigure(figure, f"A line per UAV: its charge at each slot's start.{which}")
+    if marks:
+        legend(figure, list({label: (handle, label) for handle, label in marks}.values()))
+    numbered = "with its number" if few else "of which the fullest and the emptiest are numbered"
+    return CaptionedFigure(figure, f"The charge at each slot's start: a line per UAV, {numbered}.{which}")
+
+
+def _number_lines(axes: Axes, lines: pd.DataFrame) -> None:
+    """Each number sits on its line, at a time of its own, so that lines which coincide are still told apart."""
+    for place, (uav, line) in enumerate(lines.items()):
+        row = len(line) * (2 * place + 1) // (2 * lines.shape[1])
+        label = axes.annotate(str(uav), (line.index[row], line.iloc[row]), ha="center", va="center_baseline")
+        label.set(fontsize=7, bbox=BACKING | {"alpha": 1}, in_layout=False)
 
 
 def _charges(run: Run, slots: range) -> pd.DataFrame:

@@ -10,17 +10,17 @@ SIGNATURE = "Written by uav-mec-sim analysis"
 _END_BYTES = 1 << 16  # a signature is near the start of a page or a PNG, and near the end of a PDF
 
 
-def is_signed(path: Path) -> bool:
+def is_signed(path: Path, signature: str = SIGNATURE) -> bool:
     if not path.is_file():
         return False
     with path.open("rb") as file:
         head = file.read(_END_BYTES)
         file.seek(max(0, path.stat().st_size - _END_BYTES))
-        return SIGNATURE.encode() in head + file.read()
+        return signature.encode() in head + file.read()
 
 
-def refuse_unsigned(path: Path) -> None:
-    if path.exists() and not is_signed(path):
+def refuse_unsigned(path: Path, signature: str = SIGNATURE) -> None:
+    if path.exists() and not is_signed(path, signature):
         raise AnalysisError(
             f"{path} exists, and analysis did not write it. Move it, or choose another --out."
         )

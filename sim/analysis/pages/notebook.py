@@ -2,8 +2,15 @@
 
 from sim.analysis.pages.files import render
 from sim.analysis.reading.groups import Runs
+from sim.analysis.tables.answer import answers
 from sim.analysis.tables.overview import INTERVALS, summary_sections
 
 
 def summary_html(runs: Runs) -> str:
-    return render("notebook.html", notes=runs.notes, tables=summary_sections(runs), intervals=INTERVALS)
+    return render(
+        "notebook.html",
+        answers=answers(runs),
+        notes=runs.notes,
+        tables=summary_sections(runs),
+        intervals=INTERVALS,
+    )

@@ -1,26 +1,27 @@
-"""The report: tables and figures on one page, with each figure also as PDF and PNG."""
+"""The report: the answer, the figures and the tables on one page, which holds all that it offers to save."""
 
 import base64
-import warnings
 from collections.abc import Iterable, Sequence
-from io import BytesIO
 from os import PathLike
 from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
-from matplotlib.figure import Figure
 
 from sim.analysis.errors import AnalysisError
 from sim.analysis.figures.catalogue import PlannedFigure, catalogue
-from sim.analysis.figures.style import house_style
+from sim.analysis.figures.files import save
+from sim.analysis.figures.style import house_style, styles_of
 from sim.analysis.pages.files import SIGNATURE, is_signed, refuse_unsigned, write_page
+from sim.analysis.pages.replay import replay
 from sim.analysis.reading.groups import Runs
 from sim.analysis.reading.settings import gather
+from sim.analysis.tables.answer import answers
 from sim.analysis.tables.overview import INTERVALS, summary_sections
-from sim.analysis.tables.section import Section
+from sim.analysis.tables.section import Section, slug
+from sim.analysis.text.latex import PACKAGES, latex_float
+from sim.analysis.text.spreadsheet import section_csv
 
-_DPI = 200
 _SUFFIXES = (".png", ".pdf")
 
 
@@ -28,6 +29,7 @@ class _Shown(NamedTuple):
     plan: PlannedFigure
     caption: str
     png_base64: str
+    pdf_base64: str
 
 
 def report(
@@ -40,13 +42,17 @@ def report(
     baseline: str | None = None,
     all_worlds: bool = False,
 ) -> Path:
-    """Write the page `out` and its figures. `title`, `introduction` and `sections` lead the page."""
+    """Write the page `out` and its figures. `title`, `introduction` and `sections` lead the page.
+
+    Controllers are paired with `baseline`, or else with the first of them. The replay is written beside the page.
+    """
     page = Path(out)
-    folder = page.with_name("figures" if page.stem == "report" else f"{page.stem}-figures")
-    tables = summary_sections(runs, baseline)
+    prefix = "" if page.stem == "report" else f"{page.stem}-"
+    tables = summary_sections(runs, baseline or runs.first_controller)
     plans = catalogue(runs, all_worlds)
     refuse_unsigned(page)
-    shown = _write_figures(plans, folder)
+    shown = _write_figures(plans, page.with_name(f"{prefix}figures"))
+    styles = styles_of(runs.groups)
     drawn_worlds = {plan.chapter for plan in plans} & set(runs.worlds)
     write_page(
         page,
@@ -54,14 +60,31 @@ def report(
         title=title or ", ".join(dict.fromkeys(group.first.summary.scenario for group in runs.groups)),
         introduction=introduction,
         leading=[Section._make(section) for section in sections],
+        answers=answers(runs, baseline or runs.first_controller),
         runs=runs,
         tables=tables,
         intervals=INTERVALS,
         chapters=gather(shown, lambda figure: figure.plan.chapter),
         undrawn_worlds=len(runs.worlds) - len(drawn_worlds),
-        folder=folder.name,
+        replay=_write_replay(runs, page.with_name(f"{prefix}replay.html")),
+        colours={group.name: styles[group.variant].colour for group in runs.groups},
+        formats=_formats,
+        slug=slug,
     )
     return page
+
+
+def _formats(section: Section) -> list[tuple[str, str, str]]:
+    """Each format's name and ending, and the table in it."""
+    return [("LaTeX", "tex", f"{PACKAGES}\n{latex_float(section)}"), ("CSV", "csv", section_csv(section))]
+
+
+def _write_replay(runs: Runs, path: Path) -> str | None:
+    """Its name. The report does without one that cannot be made, or whose place a user's file has."""
+    try:
+        return replay(runs, path).name
+    except AnalysisError:
+        return None
 
 
 def _write_figures(plans: Sequence[PlannedFigure], folder: Path) -> list[_Shown]:
@@ -74,26 +97,17 @@ def _write_figures(plans: Sequence[PlannedFigure], folder: Path) -> list[_Shown]
             refuse_unsigned(folder / f"{plan.name}{suffix}")
     folder.mkdir(parents=True, exist_ok=True)
     shown = []
-    with house_style(), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")  # the page's own text has the name in full
+    with house_style():
         for plan in plans:
             if captioned := plan.draw():
-                png = _save(captioned.figure, folder / plan.name)
-                shown.append(_Shown(plan, captioned.caption, base64.b64encode(png).decode()))
+                paths = [folder / f"{plan.name}{suffix}" for suffix in _SUFFIXES]
+                png, pdf = (
+                    base64.b64encode(file).decode() for file in save(captioned.figure, paths, SIGNATURE)
+                )
+                shown.append(_Shown(plan, captioned.caption, png, pdf))
     # Figures of an earlier report would pass for part of this one.
     names = {figure.plan.name for figure in shown}
     for path in folder.iterdir():
         if path.suffix in _SUFFIXES and path.stem not in names and is_signed(path):
             path.unlink()
     return shown
-
-
-def _save(figure: Figure, stem: Path) -> bytes:
-    """Each file is rendered before it is opened, so that Ctrl-C leaves none without a signature."""
-    png, pdf = BytesIO(), BytesIO()
-    figure.savefig(png, format="png", dpi=_DPI, metadata={"Software": SIGNATURE})
-    figure.set_layout_engine(None)  # the layout is done, and is half the cost of saving
-    figure.savefig(pdf, format="pdf", metadata={"Creator": SIGNATURE, "CreationDate": None})
-    stem.with_suffix(".png").write_bytes(png.getvalue())
-    stem.with_suffix(".pdf").write_bytes(pdf.getvalue())
-    return png.getvalue()

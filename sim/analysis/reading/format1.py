@@ -38,8 +38,13 @@ _GROUPS = {
     },
 }  # fmt: skip
 
+_ROLES = {
+    **{"energy_weighted_j": "objective", "violation_rate": "misses", "energy_gap": "gap"},
+    **{"rate_bps": "objective", "rate_ratio": "gap"},
+}
+
 DEFINITIONS = {
-    name: replace(definition, group=title)
+    name: replace(definition, group=title, role=_ROLES.get(name))
     for title, definitions in _GROUPS.items()
     for name, definition in definitions.items()
 }

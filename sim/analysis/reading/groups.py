@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -25,6 +26,10 @@ _ENDINGS = {
     "running or killed": "is still running, unless it was killed: its lock cannot be tested from here. It has",
     "interrupted": "was interrupted after",
     "failed": "failed after",
+}
+_DECISION_TIMES = {
+    "decision_median_s": "Median decision time",
+    "decision_p99_s": "99th-percentile decision time",
 }
 
 
@@ -68,6 +73,11 @@ class Group:
         seeds = [run.summary.seed for run in self.runs]
         return pd.DataFrame([run.summary.metrics for run in self.runs], index=seeds, dtype=float)
 
+    @cached_property
+    def decision_times(self) -> pd.DataFrame:
+        """The same for how long each tier took to decide. These are no metrics, since they depend on the machine."""
+        return pd.DataFrame([run.summary.timing for run in self.runs], dtype=float).filter(like="_decision_")
+
     def metric(self, name: str) -> "pd.Series[float]":
         """A metric by seed; NaN where it is absent or undefined."""
         return self.metrics.reindex(columns=[name])[name]
@@ -84,6 +94,11 @@ def definitions_of(groups: Sequence[Group]) -> dict[str, Definition]:
     for group in sorted(groups, key=lambda group: -group.first.summary.format):
         for name, definition in group.first.summary.definitions.items():
             definitions.setdefault(name, definition)
+    tiers = dict.fromkeys(tier for group in groups for tier in group.first.summary.controllers)
+    for tier, (part, title) in product(tiers, _DECISION_TIMES.items()):
+        if any(f"{tier}_{part}" in group.first.summary.timing for group in groups):
+            title += f", {tier}" if len(tiers) > 1 else ""
+            definitions[f"{tier}_{part}"] = Definition(title, "ms", 1e3, "lower", digits=2)
     return definitions
 
 
@@ -118,6 +133,12 @@ class Runs:
     @property
     def worlds(self) -> dict[str, list[Group]]:
         return gather(self.groups, lambda group: group.world)
+
+    @property
+    def first_controller(self) -> str | None:
+        """The default baseline: the first complete controller of the first world that has several."""
+        complete = ([group for group in groups if group.first.complete] for groups in self.worlds.values())
+        return next((groups[0].name for groups in complete if len(groups) > 1), None)
 
     def baselines(self, name: str | None) -> dict[str, Group]:
         """In each world that has one, the complete group with this name, label or controller."""

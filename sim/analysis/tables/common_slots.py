@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from sim.analysis.reading.groups import Group, Runs
 from sim.analysis.reading.run import Run
 from sim.analysis.tables.savings import agree, same_work
-from sim.analysis.tables.summary import identify, means, paired
+from sim.analysis.tables.summary import identify, means, paired_frames
 
 _COLUMNS = ("energy_weighted_j", "energy_total_j", "energy_wpt_j", "task_bits", "local_bits")
 _OF_ALL_SLOTS = ("violation_rate", "uav_down_s")
@@ -65,7 +65,8 @@ def _rows(groups: Sequence[Group], baseline: Group | None) -> Iterator[dict[str,
             row |= means(energies[group])
             if baseline and baseline in energies:
                 alike = same_work(group, baseline) and agree(energies[group], energies[baseline])
-                row |= paired(energies[group], energies[baseline], per_bit=not alike)
+                definitions = group.first.summary.definitions
+                row |= paired_frames(energies[group], energies[baseline], not alike, definitions)
         yield row
 
 

@@ -3,18 +3,14 @@
 import numpy as np
 import pandas as pd
 
-from sim.analysis.reading.definitions import Definition
+from sim.analysis.reading.definitions import Definition, Definitions
 from sim.analysis.reading.groups import Group
 
-MARGINS = {
-    "weighted_saving": Definition("Weighted saving", "%", 100, beside=("violation_rate",)),
-    "total_saving": Definition("Spent saving", "%", 100, beside=("violation_rate",)),
-    "rate_gain": Definition("Rate gain", "%", 100),
-}
-_MARGIN_OF = {
-    "energy_weighted_j": "weighted_saving",
-    "energy_total_j": "total_saving",
-    "rate_bps": "rate_gain",
+_ENERGIES = ("energy_weighted_j", "energy_total_j")
+_NAMED = {
+    "energy_weighted_j": ("weighted_saving", "Weighted saving"),
+    "energy_total_j": ("total_saving", "Spent saving"),
+    "rate_bps": ("rate_gain", "Rate gain"),
 }
 _WORK = ("completed_bps", "task_bits", "energy_wpt_j", "uav_down_s")
 _TOLERANCE = 0.01  # the last slot's work ends after the run, more of it under one controller than another
@@ -31,15 +27,43 @@ def agree(own: pd.DataFrame, other: pd.DataFrame) -> bool:
     return np.allclose(own, other, rtol=_TOLERANCE, atol=0, equal_nan=True)
 
 
-def margins(own: pd.DataFrame, baseline: pd.DataFrame, per_bit: bool) -> pd.DataFrame:
+def is_energy(metric: str) -> bool:
+    """Whether less work would lower it, so that it is compared per bit where the work differs."""
+    return metric in _ENERGIES
+
+
+def margin_name(metric: str) -> str:
+    return _NAMED[metric][0] if metric in _NAMED else f"{metric}_margin"
+
+
+def margin_definitions(definitions: Definitions, per_bit: bool = False) -> dict[str, Definition]:
+    margins = {}
+    for name in _with_margins(definitions):
+        metric = definitions[name]
+        title = (
+            _NAMED[name][1] if name in _NAMED else f"{metric.title} {'gain' if metric.sign > 0 else 'saving'}"
+        )
+        title += " per bit" if per_bit and is_energy(name) else ""
+        margins[margin_name(name)] = Definition(title, "%", 100, "higher", beside=metric.beside, minimum=None)
+    return margins
+
+
+def margins(
+    own: pd.DataFrame, baseline: pd.DataFrame, per_bit: bool, definitions: Definitions
+) -> pd.DataFrame:
     """Seed by seed, each margin whose metric the two have. Positive is better."""
-    savings = 1 - _energies(own, per_bit) / _energies(baseline, per_bit)
-    gains = own.filter(["rate_bps"]) / baseline.filter(["rate_bps"]) - 1
-    return savings.join(gains).rename(columns=_MARGIN_OF)
+    own, baseline = (frame.assign(**_energies(frame, per_bit)) for frame in (own, baseline))
+    names = [name for name in _with_margins(definitions) if name in own]
+    ratios = (own[names] / baseline[names] - 1) * [definitions[name].sign for name in names]
+    return ratios.rename(columns=margin_name).round(12) + 0.0
+
+
+def _with_margins(definitions: Definitions) -> list[str]:
+    return [name for name, metric in definitions.items() if name in _NAMED or metric.role == "objective"]
 
 
 def _energies(by_seed: pd.DataFrame, per_bit: bool) -> pd.DataFrame:
-    energies = by_seed.filter(["energy_weighted_j", "energy_total_j"])
+    energies = by_seed.filter(_ENERGIES)
     if not per_bit or energies.empty:
         return energies
     # Weighted energy is a fraction of that spent. WPT counts by the same fraction, or it would swamp the rest.

@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from sim.analysis.reading.definitions import Definitions
 from sim.analysis.reading.groups import Group, Runs, are_identical
 from sim.analysis.tables.intervals import estimate
 from sim.analysis.tables.savings import margins, same_work
@@ -13,20 +14,24 @@ from sim.analysis.tables.savings import margins, same_work
 def summary(runs: Runs, baseline: str | None = None) -> pd.DataFrame:
     """Each metric's mean, and in `METRIC_ci` the half-width of its 95 % interval.
 
-    A baseline adds `pairs`, `METRIC_diff`, `weighted_saving`, `total_saving` and `rate_gain`, all taken seed
+    A baseline adds `pairs`, `METRIC_diff` and each objective's margin, such as `weighted_saving`, all taken seed
     by seed in the same world, and `saving_per`, which is `bit` where the two did different work.
     """
     baselines = runs.baselines(baseline)
     rows: list[dict[str, Any]] = []
     for group in runs.groups:
-        row: dict[str, Any] = {"seeds": len(group.runs), **means(group.metrics)}
+        row = describe_group(group)
         if baseline is not None:
             row["pairs"] = 0
         if group.world in baselines and group.first.complete:
             base = baselines[group.world]
-            row |= paired(group.metrics, base.metrics, per_bit=not same_work(group, base))
+            row |= paired(group, base, per_bit=not same_work(group, base))
         rows.append(row)
     return identify(runs.groups).join(pd.DataFrame(rows))
+
+
+def describe_group(group: Group) -> dict[str, Any]:
+    return {"seeds": len(group.runs), **means(group.metrics), **means(group.decision_times)}
 
 
 def identify(groups: Sequence[Group]) -> pd.DataFrame:
@@ -47,10 +52,19 @@ def means(by_seed: pd.DataFrame) -> dict[str, float]:
     return _estimates(by_seed[:1] if are_identical(by_seed) else by_seed)
 
 
-def paired(own: pd.DataFrame, baseline: pd.DataFrame, per_bit: bool) -> dict[str, Any]:
+def paired(group: Group, baseline: Group, per_bit: bool) -> dict[str, Any]:
     """Differences and relative margins over the seeds and the metrics that both have."""
+    return paired_frames(group.metrics, baseline.metrics, per_bit, group.first.summary.definitions)
+
+
+def paired_frames(
+    own: pd.DataFrame, baseline: pd.DataFrame, per_bit: bool, definitions: Definitions
+) -> dict[str, Any]:
+    """The same for two frames of metrics by seed."""
     own, baseline = own.align(baseline, join="inner")
-    pairs = (own - baseline).add_suffix("_diff").join(margins(own, baseline, per_bit))
+    # The same sum, taken in another order, is no difference.
+    differences = (own - baseline).mask((own - baseline).abs() < 1e-12 * baseline.abs(), 0.0)
+    pairs = differences.add_suffix("_diff").join(margins(own, baseline, per_bit, definitions))
     basis = {"saving_per": "bit" if per_bit else "slot"} if "total_saving" in pairs else {}
     repeated = are_identical(own) and are_identical(baseline)
     return {"pairs": len(own), **_estimates(pairs[:1] if repeated else pairs), **basis}

@@ -8,10 +8,12 @@ import pandas as pd
 
 from sim.analysis.errors import AnalysisError
 from sim.analysis.reading.groups import Runs
+from sim.analysis.tables.answer import answers
 from sim.analysis.tables.common_slots import common_slots
 from sim.analysis.tables.overview import summary_sections
 from sim.analysis.tables.summary import summary
-from sim.analysis.text.markup import latex, markdown
+from sim.analysis.text.latex import latex
+from sim.analysis.text.markup import markdown
 from sim.analysis.text.spreadsheet import stream_csv, write_csv
 
 
@@ -21,9 +23,11 @@ def export(runs: Runs, out: str | PathLike[str], *, baseline: str | None = None,
     # Not even an earlier export is replaced, since people edit these files.
     if out.exists() and (out.is_file() or any(out.iterdir())):
         raise AnalysisError(f"{out} exists and is not an empty folder. Remove it, or choose another --out.")
-    shown = summary_sections(runs, baseline)
+    found = answers(runs, baseline)
+    shown = [*(answer.section for answer in found), *summary_sections(runs, baseline)]
+    verdicts = [verdict for answer in found for verdict in answer.verdicts]
     out.mkdir(parents=True, exist_ok=True)
-    (out / "summary.md").write_text(markdown(shown, runs.notes), encoding="utf-8")
+    (out / "summary.md").write_text(markdown(verdicts, shown, runs.notes), encoding="utf-8")
     (out / "summary.tex").write_text(latex(shown, runs.notes), encoding="utf-8")
     write_csv(summary(runs, baseline), out / "summary.csv")
     if not (common := common_slots(runs, baseline)).empty:

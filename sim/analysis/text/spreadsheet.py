@@ -8,13 +8,33 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
+from sim.analysis.tables.section import Quantity, Section
+
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def write_csv(frame: pd.DataFrame, path: str | PathLike[str]) -> None:
     """Write a frame without its index. Text that starts like a formula gets a leading apostrophe."""
+    Path(path).write_bytes(_csv(frame).encode())
+
+
+def section_csv(section: Section) -> str:
+    """A table's numbers in full, with each interval in a column of its own."""
+    columns = []
+    for heading, (_, cells) in zip(section.headings, section.table.items(), strict=True):
+        if len(cells) and all(isinstance(cell, Quantity) for cell in cells):
+            columns.append(pd.Series([cell.mean for cell in cells], cells.index, name=heading))
+            columns.append(
+                pd.Series([cell.ci for cell in cells], cells.index, name=f"{heading}, 95 % half-width")
+            )
+        else:
+            columns.append(cells.rename(heading))
+    return _csv(pd.concat(columns, axis=1)) if columns else ""
+
+
+def _csv(frame: pd.DataFrame) -> str:
     # With both characters in the line ending, a cell that holds either is quoted.
-    _defused(frame).to_csv(Path(path), index=False, encoding="utf-8", lineterminator="\r\n")
+    return _defused(frame).to_csv(index=False, lineterminator="\r\n")
 
 
 def stream_csv(blocks: Iterable[pd.DataFrame], path: Path) -> None:

@@ -12,7 +12,9 @@ from rich.text import Text
 from sim.analysis.reading.groups import Runs
 from sim.analysis.reading.run import printable
 from sim.analysis.reading.settings import gather
-from sim.analysis.tables.overview import INTERVALS, WORLD, summary_sections
+from sim.analysis.tables.answer import answers
+from sim.analysis.tables.layout import WORLD
+from sim.analysis.tables.overview import INTERVALS, summary_sections
 from sim.analysis.tables.section import Section
 
 _UNBOUNDED = 10_000
@@ -23,8 +25,13 @@ def print_summary(runs: Runs, baseline: str | None = None) -> None:
     tables = summary_sections(runs, baseline)
     print_notes(runs)
     print_sections(tables)
+    # The answer comes last, where it stays on the screen.
+    found = answers(runs, baseline)
+    print_sections(answer.section for answer in found)
     if tables:
         _print(Console(), INTERVALS)
+    for verdict in (verdict for answer in found for verdict in answer.verdicts):
+        _print(Console(), verdict, style="bold")
 
 
 def print_notes(runs: Runs) -> None:

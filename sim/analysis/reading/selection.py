@@ -1,0 +1,99 @@
+"""The part of the results that goes into one figure or table of a paper, under the author's own names."""
+
+import difflib
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from sim.analysis.errors import AnalysisError
+from sim.analysis.reading.definitions import Definition
+from sim.analysis.reading.groups import Group, Runs, definitions_of
+from sim.analysis.reading.keys import key_title
+from sim.analysis.reading.settings import Value, describe, differing_keys, show
+
+_MATTERS = 0.01
+
+
+def select(runs: Runs, controllers: Sequence[str], where: Mapping[str, object]) -> list[Group]:
+    """The complete groups of `controllers`, in that order, whose worlds have the values in `where`."""
+    groups = [group for group in runs.groups if group.first.complete]
+    if not groups:
+        raise AnalysisError("No run is complete, so there is nothing to show in a paper.")
+    for key, wanted in where.items():
+        require(key, (name for group in groups for name in settings(group)), "varied key")
+        values = {group: show(settings(group)[key]) for group in groups if key in settings(group)}
+        text = show(wanted) if isinstance(wanted, bool | float) else str(wanted)
+        text = require(
+            text if text in values.values() else text.removesuffix(".0"), values.values(), f"{key} of"
+        )
+        groups = [group for group in groups if values.get(group, text) == text]
+    for name in controllers:
+        require(name, (known for group in groups for known in (group.name, group.label)), "controller")
+    chosen = [group for name in controllers for group in groups if name in (group.name, group.label)]
+    return list(dict.fromkeys(chosen)) or groups
+
+
+def settings(group: Group) -> dict[str, Value]:
+    """What sets a group apart, besides its controller."""
+    return {"scenario": group.first.summary.scenario, **dict(group.values + group.options)}
+
+
+def world_keys(groups: Sequence[Group]) -> list[str]:
+    """The keys in which the groups' worlds differ."""
+    return differing_keys([{"scenario": g.first.summary.scenario, **dict(g.values)} for g in groups])
+
+
+def require(name: str, known: Iterable[str], kind: str) -> str:
+    """`name`, if it is known. Otherwise the error lists the choices, the most similar first."""
+    choices = list(dict.fromkeys(known))
+    if name not in choices:
+        choices = list(dict.fromkeys([*difflib.get_close_matches(name, choices), *choices]))
+        raise AnalysisError(
+            f"These results have no {kind} {name}. Choose from: {'; '.join(choices) or 'none'}."
+        )
+    return name
+
+
+@dataclass(frozen=True)
+class Names:
+    """The author's words for controllers, metrics and keys, and ours for the rest."""
+
+    own: Mapping[str, str]
+
+    def check(self, runs: Runs, metrics: Iterable[str]) -> None:
+        known = [name for group in runs.groups for name in (group.name, group.label, *settings(group))]
+        known += metrics
+        for name in self.own:
+            require(name, known, "controller, metric or varied key")
+
+    def controller(self, group: Group, without: str | None = None) -> str:
+        options = describe(tuple(pair for pair in group.options if pair[0] != without))
+        name = ", ".join([self.own.get(group.label, group.label), *options])
+        return self.own.get(", ".join([group.label, *options]), name)
+
+    def metric(self, name: str, definition: Definition) -> str:
+        return self.own.get(name, definition.heading)
+
+    def key(self, key: str) -> str:
+        return self.own.get(key, key_title(key))
+
+
+def has_mathematics(text: str, own: Iterable[str]) -> bool:
+    """Between $ signs, and only in the author's own words: a name from a result is always plain text."""
+    return any(words.count("$") > 1 and words in text for words in own)
+
+
+def warn_of_hidden(groups: Sequence[Group], shown: Sequence[str]) -> None:
+    """Tell the author if a metric that must stand beside the shown ones is left out, and is not near zero."""
+    definitions = definitions_of(groups)
+    beside = [other for name in shown if name in definitions for other in definitions[name].beside]
+    for name in [name for name in dict.fromkeys(beside) if name in definitions and name not in shown]:
+        means = {
+            group.name: group.metric(name).mean() for group in groups if group.metric(name).mean() > _MATTERS
+        }
+        if means and definitions[name].is_share:
+            worst = max(means, key=means.__getitem__)
+            amount = f"{means[worst] * definitions[name].scale:.3g} {definitions[name].unit}"
+            warnings.warn(
+                f"This leaves out {name}, which is {amount} for {worst}. Say so beside it.", stacklevel=3
+            )

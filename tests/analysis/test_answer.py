@@ -67,9 +67,10 @@ def test_missing_the_limit_wins_nothing(tmp_path):
 
 
 def test_doing_less_work_wins_nothing(tmp_path):
-    (verdict,), _ = answer(write(tmp_path, {"urm": [100], "lazy": [50]}, lazy={"task_bits": 1e6}))
+    (verdict,), section = answer(write(tmp_path, {"urm": [100], "lazy": [50]}, lazy={"task_bits": 1e6}))
     assert verdict.startswith("urm has the lowest weighted energy per completed bit: 50 % below lazy")
     assert "Completed: 0.4 Mbit/s, against 0.1 Mbit/s." in verdict
+    assert [row[2:4] for row in section.best] == [[False, True], [False, False]]
 
 
 def test_equal_controllers_share_the_lead(tmp_path):

@@ -101,18 +101,16 @@ def styles_of(groups: Iterable[Group]) -> dict[str, Style]:
 
 def assign_styles(variants: Iterable[tuple[str, str]]) -> dict[str, Style]:
     """A style for each (variant, label). When the colours run out they return with other patterns."""
-    labels = dict(variants)
+    parts = {variant: _parts(label) for variant, label in variants}
+    shared = [part for own in parts.values() for part in own if all(part in other for other in parts.values())]
     places: dict[str, int] = {}
-    for variant, label in labels.items():
-        # Of `greedy+follow` beside `greedy+hover`, it is the second part that counts.
-        parts = sorted(
-            _parts(label), key=lambda part: all(part in _parts(other) for other in labels.values())
-        )
-        usual = _USUAL_COLOUR.get(parts[0])
-        if usual is not None and usual not in places.values():
-            places[variant] = usual
+    for variant in parts:
+        # Of `greedy+follow` beside `greedy+hover`, the part that they share counts last.
+        for part in sorted(parts[variant][::-1], key=shared.__contains__):
+            if part in _USUAL_COLOUR and _USUAL_COLOUR[part] not in places.values():
+                places.setdefault(variant, _USUAL_COLOUR[part])
     free = (place for place in count() if place not in places.values())
-    places |= {variant: next(free) for variant in labels if variant not in places}
+    places |= {variant: next(free) for variant in parts if variant not in places}
     return {variant: _style(place) for variant, place in places.items()}
 
 

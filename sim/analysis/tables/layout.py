@@ -9,6 +9,7 @@ import pandas as pd
 from sim.analysis.reading.definitions import Definition, Definitions
 from sim.analysis.tables.ranking import misses_beside, rank
 from sim.analysis.tables.rounding import quantity
+from sim.analysis.tables.savings import all_agree, is_energy
 from sim.analysis.tables.section import Section
 
 WORLD, CONTROLLER = "World", "Controller"
@@ -60,6 +61,8 @@ def quantities(frame: pd.DataFrame, column: str, definitions: Definitions) -> "p
     cells = {row: quantity(mean, ci, definition) for row, (mean, ci) in zip(frame.index, values, strict=True)}
     rivals = frame[(frame["status"] == "complete") & frame[column].notna() & bool(definition.better)]
     for _, world in rivals.groupby("world"):
+        if is_energy(column.removesuffix("_diff")) and not all_agree(world):
+            continue  # the least energy may be that of the least work
         order, passed_over = rank(
             world, definition.sign * world[column], misses_beside(definition, definitions)
         )

@@ -27,6 +27,11 @@ def agree(own: pd.DataFrame, other: pd.DataFrame) -> bool:
     return np.allclose(own, other, rtol=_TOLERANCE, atol=0, equal_nan=True)
 
 
+def all_agree(rows: pd.DataFrame) -> bool:
+    """The same for the means of several controllers."""
+    return agree(rows, rows.iloc[[0] * len(rows)].set_axis(rows.index))
+
+
 def is_energy(metric: str) -> bool:
     """Whether less work would lower it, so that it is compared per bit where the work differs."""
     return metric in _ENERGIES

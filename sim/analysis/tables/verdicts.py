@@ -31,10 +31,10 @@ def verdicts(worlds: Sequence[Ranking], definitions: Definitions, alone: bool) -
 
 
 def companions(ranking: Ranking, definitions: Definitions) -> list[str]:
-    """What must be read beside the objective: its misses, and any work that differs."""
+    """What must be read beside the objective: its misses, any work that differs, and any downtime."""
     names = with_companions([ranking.objective], definitions)[1:]
-    if ranking.per_bit:
-        names += ["completed_bps", *(["uav_down_s"] if any(ranking.rows.get("uav_down_s", [])) else [])]
+    names += ["completed_bps"] if ranking.per_bit else []
+    names += ["uav_down_s"] if any(ranking.rows.get("uav_down_s", [])) else []
     return [name for name in names if name in definitions and name in ranking.rows]
 
 

@@ -102,7 +102,9 @@ def styles_of(groups: Iterable[Group]) -> dict[str, Style]:
 def assign_styles(variants: Iterable[tuple[str, str]]) -> dict[str, Style]:
     """A style for each (variant, label). When the colours run out they return with other patterns."""
     parts = {variant: _parts(label) for variant, label in variants}
-    shared = [part for own in parts.values() for part in own if all(part in other for other in parts.values())]
+    shared = [
+        part for own in parts.values() for part in own if all(part in other for other in parts.values())
+    ]
     places: dict[str, int] = {}
     for variant in parts:
         # Of `greedy+follow` beside `greedy+hover`, the part that they share counts last.

@@ -86,6 +86,12 @@ def test_a_baseline_without_work_ranks_nobody(tmp_path):
     assert verdict.endswith("to compare with, so choose another baseline.")
 
 
+def test_controllers_without_a_seed_in_common_are_not_ranked(tmp_path):
+    write_swarm(tmp_path / "a", "urm", seed=1, energy=[9])
+    write_swarm(tmp_path / "b", "ours", seed=2, energy=[1])
+    assert answer(tmp_path).verdicts[0].startswith("Nothing can be paired with urm")
+
+
 def test_worlds_with_one_winner_share_a_sentence(tmp_path):
     for count, ours in {2: 125, 4: 90, 8: 60}.items():
         for label, energy in {"a": 100, "ours": ours}.items():

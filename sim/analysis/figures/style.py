@@ -108,7 +108,7 @@ def assign_styles(variants: Iterable[tuple[str, str]]) -> dict[str, Style]:
     places: dict[str, int] = {}
     for variant in parts:
         # Of `greedy+follow` beside `greedy+hover`, the part that they share counts last.
-        for part in sorted(parts[variant][::-1], key=shared.__contains__):
+        for part in sorted(parts[variant], key=lambda part: part not in shared)[::-1]:
             if part in _USUAL_COLOUR and _USUAL_COLOUR[part] not in places.values():
                 places.setdefault(variant, _USUAL_COLOUR[part])
     free = (place for place in count() if place not in places.values())

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from sim.analysis.reading.groups import Group
 from sim.analysis.reading.settings import Value, Values, describe
 
-_NOT_SETTINGS = ("format", "folder")
+_NOT_SETTINGS = ("format", "folder", "code", "policy")
 
 
 class Sweep(NamedTuple):

@@ -22,9 +22,7 @@ def verdicts(worlds: Sequence[Ranking], definitions: Definitions, alone: bool) -
         if len(alike) == 1:
             place, sentences = "" if alone else f"In {first.baseline.world}: ", _in_one(first, definitions)
         else:
-            share = (
-                f"all {len(worlds)}" if len(alike) == len(worlds) else f"{len(alike)} of the {len(worlds)}"
-            )
+            share = f"{len(alike) if len(alike) < len(worlds) else 'each'} of the {len(worlds)}"
             place = f"In {share} worlds of {first.baseline.first.summary.scenario}: "
             sentences = _in_several(alike, definitions)
         yield place + " ".join(sentences)
@@ -87,6 +85,8 @@ def _claim(ranking: Ranking, definitions: Definitions) -> str:
         return f"{ranking.baseline.name} has no {noun} to compare with, so choose another baseline"
     if len(winners) == len(ranking.groups):
         return f"{' and '.join(winners)} have the same {noun}"
+    if len(ranking.ranked + ranking.late) == 1:
+        return f"Nothing can be paired with {winners[0]} in {noun}"
     extreme = "highest" if objective.sign > 0 else "lowest"
     return f"{' and '.join(winners)} {'has' if len(winners) == 1 else 'have'} the {extreme} {noun}"
 

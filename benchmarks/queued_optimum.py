@@ -22,7 +22,7 @@ WORLDS = [
     ("eight_uav_queued", "queueing=shared", "tasks.latency_limit_s=3.6"),
 ]
 HUNDRED = ["uavs.count=100", "uavs.grid={spacing_m=100}", "uavs.cpu_ghz={cycle=[2.0, 2.8, 3.6, 4.0, 4.8]}"]
-HUNDRED += ["links={range_m=150, rate_mbps=12}", "slots=300"]
+HUNDRED += ["links={range_m=150, rate_mbps=12}", "slot_s=7", "tasks.latency_limit_s=8", "slots=300"]
 """Like `eight_uav_queued`, it has cheap CPUs that cannot do all that they would be given."""
 TIMED = {
     "eight_uav_queued": ("eight_uav_queued",),

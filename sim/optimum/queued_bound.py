@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sim.arrays import Bools, Floats
-from sim.optimum.carry import Carry
+from sim.optimum.carry import Carry, Leftover
 from sim.optimum.least_latency import Reach
 from sim.optimum.routes import renumbered
 from sim.optimum.slot_bound import slot_bound
@@ -32,11 +32,11 @@ class _Slot(NamedTuple):
 
 
 class _Closed(NamedTuple):
-    """The bound up to the end of a block, with that block's prices and carry."""
+    """The bound up to the end of a block, were nothing left then; that block's prices; and what may be left."""
 
     bound_j: float
     price: Floats
-    carry_bits: Floats
+    left: Leftover
 
 
 class QueuedBound:
@@ -52,7 +52,7 @@ class QueuedBound:
         self._block: list[_Slot] = []
         self._done_bits = np.zeros(len(self._speed))
         """The most that each CPU has done since the open block began."""
-        self._closed = _Closed(0.0, np.zeros(len(self._speed)), self._carry.bits)
+        self._closed = _Closed(0.0, np.zeros(len(self._speed)), self._carry.left)
         self._so_far: _Closed | None = None
         """The same with the open block, kept until the next slot since it is asked for several times."""
 
@@ -76,15 +76,15 @@ class QueuedBound:
         """The bound on the sum over the counted slots so far. Asking does not change later answers."""
         if self._so_far is None:
             self._so_far = self._close() if self._block else self._closed
-        return self._so_far.bound_j * (1 - ROUNDING)
+        bound_j, price, left = self._so_far
+        return (bound_j - left.most_worth(price)) * (1 - ROUNDING)
 
     def _close(self) -> _Closed:
-        capacity = self._done_bits + self._carry.bits
-        price = self._fitted_price(capacity)
-        block_j = self._solve(self._block, price)[0] - price @ capacity
-        # The last block paid for its carry, which takes up capacity in this one.
-        refund_j = np.minimum(price, self._closed.price) @ self._closed.carry_bits
-        return _Closed(float(self._closed.bound_j + block_j + refund_j), price, self._carry.bits)
+        last, left = self._closed, self._carry.left
+        price = self._fitted_price()
+        block_j = self._solve(self._block, price)[0] - price @ self._done_bits
+        # Work that was carried into this block is paid for at this block's prices, and not at the last one's.
+        return _Closed(float(last.bound_j + block_j - last.left.most_worth(last.price - price)), price, left)
 
     def _solve(self, slots: list[_Slot], price: Floats) -> tuple[float, Floats]:
         """The sums of `slot_bound`'s answers."""
@@ -92,18 +92,20 @@ class QueuedBound:
         answers = [renumbered(slot_bound, slot.reach.in_range(), slot.task_bits, *shared) for slot in slots]
         return sum(joules for joules, _ in answers), np.sum([load for _, load in answers], axis=0)
 
-    def _fitted_price(self, capacity: Floats) -> Floats:
+    def _fitted_price(self) -> Floats:
         """Raise the block's bound by accelerated gradient steps, on a sample that spans its slots' sizes."""
         bits = np.array([slot.task_bits.sum() for slot in self._block])
         size = min(len(bits), max(SAMPLE_TASKS // len(self._speed), FEWEST_SAMPLE_SLOTS))
         chosen = bits.argsort()[(2 * np.arange(size) + 1) * len(bits) // (2 * size)]
-        sample, capacity = [self._block[k] for k in chosen], capacity * bits[chosen].sum() / bits.sum()
-        stride = 2 * self._j_per_bit / bits[chosen].sum()  # such a rise in price sheds at most a bit
+        sample, scale = [self._block[k] for k in chosen], bits.sum() / bits[chosen].sum()
+        stride = 2 * self._j_per_bit / bits.sum()  # such a rise in price sheds at most a bit
         price = trial = self._closed.price
         for step in range(100):
             joules, load = self._solve(sample, trial)
-            last, price = price, np.maximum(0.0, trial + stride * (load - capacity))
-            if (price - trial) @ (load - capacity) <= FITTED * joules:
+            excess = scale * load - self._done_bits
+            excess -= self._carry.left.nearest(excess + trial / stride, stride)
+            last, price = price, np.maximum(0.0, trial + stride * excess)
+            if (price - trial) @ excess <= FITTED * scale * joules:
                 break
             trial = np.maximum(0.0, price + step / (step + 3) * (price - last))
         return price

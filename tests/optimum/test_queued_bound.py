@@ -45,19 +45,17 @@ def bound_of(swarm, tasks, slot_s, limit_s, ask=False):
     return bound.total_j()
 
 
-def capacity_bits(swarm, tasks, slot_s, limit_s):
+def capacity(swarm, tasks, slot_s, limit_s):
     carry, alive = Carry(swarm.cpu_bits_per_s, slot_s, limit_s, in_order=True), np.ones(tasks.shape[1], bool)
     sending_s = (tasks[:, :, None] * swarm.link_s_per_bit).max(axis=(1, 2))
-    return (
-        sum(carry.advance(task, alive, time_s) for task, time_s in zip(tasks, sending_s, strict=True))
-        + carry.bits
-    )
+    slots = zip(tasks, sending_s, strict=True)
+    return sum(carry.advance(task, alive, time_s) for task, time_s in slots), carry.left
 
 
 @given(SEEDS, st.integers(1, 9), st.integers(1, 60))
 def test_is_within_a_thousandth_of_cvxpy_on_the_whole_run(seed, count, slots):
     swarm, tasks, slot_s, limit_s = run = random_run(np.random.default_rng(seed), count, slots)
-    expected_j = whole_run_j(swarm, tasks, limit_s, capacity_bits(*run))
+    expected_j = whole_run_j(swarm, tasks, limit_s, *capacity(*run))
     assert expected_j * (1 - 1e-3) <= bound_of(swarm, tasks, slot_s, limit_s) <= expected_j * (1 + 1e-6)
 
 
@@ -187,4 +185,4 @@ def test_no_cpu_ever_gets_more_than_the_bound_allows_it(seed):
             seen.task_bits * counts, seen.alive, (seen.task_bits[:, None] * seen.link_s_per_bit).max()
         )
         left = np.maximum(0, left + load_bits - speed * scenario.slot_s)
-        assert (left <= carry.bits + 1e-3).all()
+        assert (left <= carry.left.bits + 1e-3).all() and left.sum() <= carry.left.total_bits

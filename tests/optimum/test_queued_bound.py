@@ -90,7 +90,8 @@ def test_memory_does_not_grow_with_the_run(short_blocks):
         tracemalloc.stop()
         return peak
 
-    assert peak(1000) < 1.2 * peak(100)
+    peak(100)  # NumPy imports and caches some things on first use
+    assert peak(1100) - peak(100) < 1000 * 50  # a slot that was kept would take over 150 bytes
 
 
 @settings(max_examples=15)

@@ -3,6 +3,10 @@
 from collections.abc import Mapping
 from contextlib import ExitStack
 from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from sim.arrays import Columns
 from sim.results.folder import staged
@@ -17,7 +21,7 @@ def write_parts(folder: Path, tables: Mapping[str, Columns], number: int = 0) ->
         for name, columns in tables.items():
             if not len(next(iter(columns.values()))):
                 continue
-            table = pa.table({key: pa.array(values, from_pandas=True) for key, values in columns.items()})
+            table = pa.table({key: _arrow(values) for key, values in columns.items()})
             # Measured floats hardly repeat or compress, and the attempt would double the time to write them.
             repeating = [key for key, values in columns.items() if values.dtype.kind != "f"]
             # A draft that a kill left among the parts would stop polars from reading them.
@@ -29,3 +33,20 @@ def write_parts(folder: Path, tables: Mapping[str, Columns], number: int = 0) ->
 def write_part(table_folder: Path, columns: Columns) -> None:
     """Write a table that has one part."""
     write_parts(table_folder.parent, {table_folder.name: columns})
+
+
+def _arrow(values: NDArray[Any]) -> Any:
+    """What `pyarrow.array` gives, without its import of pandas, which is a seventh of a short run's time."""
+    import pyarrow as pa
+
+    parts: list[Any]
+    if values.dtype.kind in "OU":
+        texts = list(map(str.encode, values.tolist()))
+        kind, parts = pa.string(), [np.cumsum([0, *map(len, texts)], dtype=np.int32), b"".join(texts)]
+    elif values.dtype.kind == "b":
+        kind, parts = pa.bool_(), [np.packbits(values, bitorder="little")]
+    else:
+        kind, parts = pa.from_numpy_dtype(values.dtype), [np.ascontiguousarray(values)]
+    gaps = values.dtype.kind == "f"
+    valid = pa.py_buffer(np.packbits(~np.isnan(values), bitorder="little")) if gaps else None
+    return pa.Array.from_buffers(kind, len(values), [valid, *map(pa.py_buffer, parts)])

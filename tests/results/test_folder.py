@@ -5,11 +5,17 @@ import subprocess
 import sys
 
 import polars
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
 
 from sim import api
 from sim.errors import InputError
 from sim.results.folder import LOCK, claim
+from sim.results.tables import write_part
 
 fcntl = pytest.importorskip("fcntl", reason="locks and permissions are those of Unix")
 
@@ -71,3 +77,18 @@ def test_polars_reads_a_table_whose_writer_was_killed(tmp_path):
     assert subprocess.run([sys.executable, "-c", KILLED, tmp_path]).returncode == 9
     assert len(list(tmp_path.rglob(".*"))) == 1
     assert polars.read_parquet(tmp_path / "slots")["slot"].to_list() == [0, 1, 2]
+
+
+@given(
+    st.sampled_from(["f8", "f4", "i8", "i2", "u4", "?", "U3"]).flatmap(
+        lambda kind: arrays(kind, st.integers(1, 20))
+    ),
+    st.booleans(),
+)
+def test_a_column_is_stored_as_pyarrow_itself_would_store_it(tmp_path_factory, values, as_objects):
+    values = (values.astype(object) if as_objects and values.dtype.kind == "U" else values)[::-2]
+    write_part(folder := tmp_path_factory.getbasetemp() / "columns", {"value": values})
+    assert (
+        pq.read_table(folder)["value"].to_pylist() == pa.array(values.tolist(), from_pandas=True).to_pylist()
+    )
+    assert pq.read_table(folder)["value"].type == pa.array(values).type

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numpy as np
-from numba import config, njit, typeof, types
+from numba import config, njit, typeof, types, version_info
+from numba.core.runtime import rtsys
 from numba.extending import register_jitable
 from numpy.typing import NDArray
 
@@ -23,6 +24,9 @@ GRAPH = types.Array(types.boolean, 2, "C", readonly=True)
 INDICES = types.Array(types.uint32, 1, "C", readonly=True)
 GENERATOR = typeof(np.random.default_rng(0))  # type: ignore[no-untyped-call]
 FLOAT, INTEGER = types.float64, types.int64
+
+QUICKLY_LOADING = [(0, minor) for minor in range(61, 69)]
+"""The releases of numba whose private parts `_load_quickly` knows. Any other loads in its own way."""
 
 
 def kernel(function: Function) -> Function:
@@ -79,8 +83,17 @@ def _cached(function: Callable[..., Any], arguments: tuple[object, ...]) -> Any:
 
     if not checksum_file().exists():
         compiled.recompile()  # nothing is compiled yet, so this only empties the cache's index
+    elif version_info.short in QUICKLY_LOADING:
+        _load_quickly(compiled, arguments)
     compiled.compile(arguments)
     compiled.disable_compile()
-    if not compiled.stats.cache_hits:
+    if compiled.stats.cache_misses:
         checksum_file().touch()
     return compiled
+
+
+def _load_quickly(compiled: Any, arguments: tuple[object, ...]) -> None:
+    """Before it reads its cache, numba imports its whole compiler, which is a third of a short run's time."""
+    rtsys.initialize(compiled.targetctx)
+    if loaded := compiled._cache._load_overload(arguments, compiled.targetctx):
+        compiled.add_overload(loaded)

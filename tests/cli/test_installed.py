@@ -72,3 +72,16 @@ def test_the_command_has_the_verbs_of_analysis_too(tmp_path):
     assert verbs >= {"summary", "report", "replay", "export"}
     refused = call(tmp_path, COMMAND, "summary", "absent")
     assert (refused.returncode, refused.stderr) == (2, "absent does not exist.\n")
+
+
+def test_a_run_imports_neither_pandas_nor_torch_nor_what_numba_compiles_with(tmp_path):
+    from numba import version_info
+
+    from sim.optimum.compiled import QUICKLY_LOADING
+
+    command = [sys.executable, "-X", "importtime", "-m", "sim", "run", "six_uav", "--controller", "optimal"]
+    first, second = (call(tmp_path, *command, "--set", "slots=3", "--out", out) for out in "ab")
+    assert first.stdout.partition("Results")[0] == second.stdout.partition("Results")[0] != ""
+    imported = {line.rpartition("|")[2].strip() for line in second.stderr.splitlines()}
+    assert "numba" in imported and not imported & {"pandas", "torch"}
+    assert "scipy.linalg" not in imported or version_info.short not in QUICKLY_LOADING

@@ -11,6 +11,7 @@ _NAMED = {
     "energy_weighted_j": ("weighted_saving", "Weighted saving"),
     "energy_total_j": ("total_saving", "Spent saving"),
     "rate_bps": ("rate_gain", "Rate gain"),
+    "cost_s": ("cost_saving", "Cost saving"),
 }
 _WORK = ("completed_bps", "task_bits", "energy_wpt_j", "uav_down_s")
 _TOLERANCE = 0.01  # the last slot's work ends after the run, more of it under one controller than another

@@ -18,7 +18,7 @@ from sim.optimum.probe_kernel import scaled
 def probe(value):
     return scaled(value)
 
-print(probe(1.0), "cached" if probe.__wrapped__.stats.cache_hits else "compiled")
+print(probe(1.0), "compiled" if probe.__wrapped__.stats.cache_misses else "cached")
 """
 KERNEL = "from sim.optimum.compiled import kernel\n@kernel\ndef scaled(value):\n    return {} * value\n"
 

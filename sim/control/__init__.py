@@ -4,6 +4,7 @@ from sim.control.cell import CellController, CellDecision, CellObservation
 from sim.control.controller import Controller, Learner, Options
 from sim.control.flight import FlightController, FlightObservation
 from sim.control.swarm import Outcome, SwarmController, SwarmObservation
+from sim.control.users import UsersController, UsersDecision, UsersObservation, UsersOutcome
 
 __all__ = [
     "CellController",
@@ -17,4 +18,8 @@ __all__ = [
     "Outcome",
     "SwarmController",
     "SwarmObservation",
+    "UsersController",
+    "UsersDecision",
+    "UsersObservation",
+    "UsersOutcome",
 ]

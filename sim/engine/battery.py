@@ -1,6 +1,7 @@
-"""A UAV's battery."""
+"""The battery of a UAV or a user."""
 
 from collections.abc import Callable
+from math import inf
 
 from sim.engine.clock import Alarm, Clock, Process
 
@@ -9,9 +10,7 @@ class Battery:
     """A charge that falls with the power drawn, and a process that reports the instant at which it is gone."""
 
     def __init__(self, clock: Clock, charge_j: float, on_empty: Callable[[], None]) -> None:
-        self.horizon_s = 0.0
-        """`draw` is called again by this time, so an alarm beyond it would only clutter the event queue."""
-        self._clock, self._alarm, self._alarm_is_set = clock, Alarm(clock), False
+        self._clock, self._alarm, self._alarm_s = clock, Alarm(clock), inf
         self._charge_j, self._since_s, self._power_w = charge_j, 0.0, 0.0
         self._empty = False
         clock.process(self._watch(on_empty))
@@ -26,13 +25,22 @@ class Battery:
             return
         self._charge_j, self._since_s = self.charge_j, self._clock.now
         self._power_w = max(0.0, self._power_w + more_w)
-        if self._alarm_is_set:
-            self._alarm, self._alarm_is_set = self._alarm.cancelled(), False
-        if self._power_w and self._charge_j <= self._power_w * (self.horizon_s - self._since_s):
-            self._clock.set(self._alarm, self._since_s + self._charge_j / self._power_w)
-            self._alarm_is_set = True
+        self._set_alarm()
+
+    def _empty_s(self) -> float:
+        return self._since_s + self._charge_j / self._power_w if self._power_w else inf
+
+    def _set_alarm(self) -> None:
+        """An alarm that would now be too early is left to ring, as new ones would clutter the event queue."""
+        if (empty_s := self._empty_s()) < self._alarm_s:
+            self._alarm, self._alarm_s = self._alarm.cancelled(), empty_s
+            self._clock.set(self._alarm, empty_s)
 
     def _watch(self, on_empty: Callable[[], None]) -> Process:
         yield self._alarm
+        while self._empty_s() > self._alarm_s:
+            self._alarm, self._alarm_s = Alarm(self._clock), inf
+            self._set_alarm()
+            yield self._alarm
         self._charge_j, self._empty = 0.0, True
         on_empty()

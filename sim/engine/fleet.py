@@ -92,6 +92,5 @@ class Fleet:
     def _set_power(self, flight_w: Floats, end_s: float) -> None:
         more_w = (flight_w - self._flight_w) * self.alive
         for battery, change_w in zip(self._fitted, more_w.tolist(), strict=False):
-            battery.horizon_s = end_s
             battery.draw(change_w)
         self._flight_w, self._end_s = flight_w, end_s

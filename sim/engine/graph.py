@@ -11,10 +11,10 @@ FEW_PAIRS = 200_000
 """Up to here, trying every pair costs less than importing a tree would."""
 
 
-def range_graph(uavs: int) -> "nx.DiGraph[Hashable]":
-    """UAV i is the node i, with an edge for each directed link. A node on the ground is a pair such as
+def range_graph(servers: int) -> "nx.DiGraph[Hashable]":
+    """UAVs and then stations are the nodes from 0, with an edge for each directed link. A device is the pair
     ("device", i), with an edge to the UAV that serves it. The graph is edited only where something changed."""
-    graph: nx.DiGraph[Hashable] = nx.empty_graph(uavs, nx.DiGraph)
+    graph: nx.DiGraph[Hashable] = nx.empty_graph(servers, nx.DiGraph)
     return graph
 
 

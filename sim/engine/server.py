@@ -6,8 +6,9 @@ These lines run for every piece, so they read the clock's `_now` and spare the c
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Sized
-from heapq import heappop, heappush
+from heapq import heapify, heappop, heappush
 from itertools import count
+from math import nan
 
 from sim.engine.battery import Battery
 from sim.engine.clock import Alarm, Clock, Process
@@ -36,6 +37,14 @@ class Server(ABC):
         """What is left to do."""
 
     @abstractmethod
+    def remaining_s(self) -> float:
+        """How long the server would work on that."""
+
+    @abstractmethod
+    def remove(self, piece: Piece, cause: str) -> None:
+        """Lose one piece, and go on with the others."""
+
+    @abstractmethod
     def abort(self, cause: str) -> None:
         """Stop at once, and lose every piece."""
 
@@ -60,37 +69,57 @@ class FifoServer(Server):
     """One piece at a time, in the order of arrival."""
 
     # Slots keep it small: a large swarm has more links than the processor's cache has room for.
-    __slots__ = ("_s_per_bit", "_started_s")
+    __slots__ = ("_idle_s", "_s_per_bit", "_started_s")
 
     def __init__(self, clock: Clock, battery: Battery | None) -> None:
         self.pieces: deque[Piece] = deque()
         self._started_s = self._s_per_bit = 0.0
+        self._idle_s = 0.0
+        """When it will have finished the pieces that are here."""
         super().__init__(clock, battery)
 
     def put(self, piece: Piece) -> None:
         if not self.pieces:
             self._start(piece)
+            self._idle_s = self._started_s
         self.pieces.append(piece)
         self.bits += piece.bits
+        self._idle_s += piece.bits * piece.route[piece.hop].s_per_bit
 
     def remaining_bits(self) -> float:
         if not self.pieces:
             return 0.0
         return max(0.0, self.bits - (self._clock._now - self._started_s) / self._s_per_bit)
 
+    def remaining_s(self) -> float:
+        return max(0.0, self._idle_s - self._clock._now) if self.pieces else 0.0
+
+    def remove(self, piece: Piece, cause: str) -> None:
+        now_s, started_s, busy_s = self._clock._now, nan, 0.0
+        if piece is self.pieces[0]:
+            started_s, busy_s = self._started_s, max(0.0, now_s - self._started_s)
+            self._alarm = self._alarm.cancelled()
+            self.pieces.popleft()
+            if self.pieces:
+                self._start(self.pieces[0])
+            else:
+                self._draw(0.0)
+        else:
+            self.pieces.remove(piece)
+        self.bits = self.bits - piece.bits if self.pieces else 0.0
+        self._idle_s -= _work_s(piece) - busy_s
+        piece.lose(cause, now_s, started_s, busy_s)
+
     def abort(self, cause: str) -> None:
-        if not self.pieces:
-            return
         self.turn_away(cause)
-        now_s = self._clock._now
-        self._alarm, self.bits = self._alarm.cancelled(), 0.0
-        self._draw(0.0)
-        self.pieces.pop().lose(cause, now_s, self._started_s, max(0.0, now_s - self._started_s))
+        if self.pieces:
+            self.remove(self.pieces[0], cause)
 
     def turn_away(self, cause: str) -> None:
         while len(self.pieces) > 1:
             piece = self.pieces.pop()
             self.bits -= piece.bits
+            self._idle_s -= _work_s(piece)
             piece.lose(cause, self._clock._now)
 
     def _start(self, piece: Piece) -> None:
@@ -142,6 +171,18 @@ class InfiniteServer(Server):
         self._catch_up()
         return max(0.0, self._mark_bits - self._served_s * self._bits_per_s)
 
+    def remaining_s(self) -> float:
+        self._catch_up()
+        return max(0.0, self._marks_s - self._served_s * len(self.pieces))
+
+    def remove(self, piece: Piece, cause: str) -> None:
+        self._catch_up()
+        mark_s, _, started_s, _ = self.pieces.pop([entry[-1] for entry in self.pieces].index(piece))
+        heapify(self.pieces)
+        busy_s, self._alarm = max(0.0, _work_s(piece) - (mark_s - self._served_s)), self._alarm.cancelled()
+        self._count(piece, mark_s, -1)
+        piece.lose(cause, self._since_s, started_s, busy_s)
+
     def abort(self, cause: str) -> None:
         self._catch_up()
         for mark_s, _, started_s, piece in self.pieces:
@@ -176,6 +217,7 @@ class InfiniteServer(Server):
         hop = piece.route[piece.hop]
         self.bits += sign * piece.bits
         self._bits_per_s += sign / hop.s_per_bit
+        self._marks_s += sign * mark_s
         self._mark_bits += sign * mark_s / hop.s_per_bit
         self._full_power_w += sign * hop.power_w
         slowdown = self._slowdown()
@@ -183,7 +225,9 @@ class InfiniteServer(Server):
         self._draw(self._full_power_w / slowdown)
 
     def _reset(self) -> None:
-        self.bits = self._served_s = self._bits_per_s = self._mark_bits = self._full_power_w = 0.0
+        self.bits = self._served_s = self._bits_per_s = self._marks_s = self._mark_bits = (
+            self._full_power_w
+        ) = 0.0
 
 
 class SharedServer(InfiniteServer):

@@ -102,7 +102,11 @@ class World:
         self, scenario: Scenario, tiers: Mapping[str, Callable[["World"], Processes]], episode: int = 0
     ) -> None:
         self.scenario, self.episode, self.slot = scenario, episode, 0
-        self.clock, self.ledger, self.graph = Clock(), Ledger(), range_graph(scenario.uavs.count)
+        self.clock, self.ledger, self.graph = (
+            Clock(),
+            Ledger(),
+            range_graph(scenario.uavs.count + scenario.stations.count),
+        )
         self.fleet = Fleet(self.clock, scenario, episode, self._battery_empties)
         self.network = Network(self.clock, scenario, self.fleet, self.graph, self.rng("links"))
         self.record = SlotRecord(0, scenario.uavs.count)

@@ -36,6 +36,8 @@ class Solution(NamedTuple):
     """Summed over the tasks."""
     bound_s: float
     """No allocation costs less."""
+    prices: Floats = np.empty(0)
+    """(2n) Of each node's airtime and CPU in turn, before any branching."""
 
 
 class Branch(NamedTuple):
@@ -58,6 +60,15 @@ def best_completion(slot: Offloading, pinned: Allocation) -> Solution:
     return Search(slot, options_within(slot, pinned), pinned).run()
 
 
+def cheapest_at_prices(slot: Offloading, prices: Floats) -> Floats:
+    """(m) Each task's least cost if it paid these (2n) prices for its shares. Their sum less the prices is a bound."""
+    options, prices = every_option(slot), np.maximum(prices, 1e-30)
+    starts, quotes = first_of_each_task(options), np.zeros(len(options), QUOTE)
+    fit_prices(options, starts, quotes, prices, slot.weight, 0.0, -np.inf)
+    charged_s = quotes["airtime_price"] * quotes["airtime_share"] + quotes["cpu_price"] * quotes["cpu_share"]
+    return np.minimum.reduceat(quotes["cost_s"] + charged_s, starts[:-1])
+
+
 class Search:
     def __init__(self, slot: Offloading, options: Records, pinned: Allocation) -> None:
         self.slot, self.options, self.pinned = slot, options, pinned
@@ -71,6 +82,7 @@ class Search:
     def run(self) -> Solution:
         prices = first_prices(self.options, len(self.slot.server_hz))
         branches = [self._explore(0.0, prices, np.zeros(len(self.options), QUOTE), TEMPERATURES)]
+        root_prices = branches[0].prices
         for _ in range(self.branchings):
             bound_s, _, prices, quotes = branches[0]
             if (
@@ -85,7 +97,7 @@ class Search:
                 fewer = quotes.copy()
                 fewer["cost_s"][forbidden] = np.inf
                 heappush(branches, self._explore(bound_s, prices.copy(), fewer, TEMPERATURES[1:]))
-        return self.best._replace(bound_s=min(branches[0].bound_s, self.best.cost_s))
+        return self.best._replace(bound_s=min(branches[0].bound_s, self.best.cost_s), prices=root_prices)
 
     def _explore(self, bound_s: float, prices: Floats, quotes: Records, heats: tuple[float, ...]) -> Branch:
         """Raise a branch's bound, and try the decision that its prices suggest."""

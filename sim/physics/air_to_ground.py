@@ -1,10 +1,12 @@
 """The mean gain between a user on the ground and a node above it."""
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from sim.arrays import Floats
+from sim.physics.channel import ChannelModel, Geometry
 from sim.physics.radio import NEAREST_M, path_gain
 
 
@@ -39,7 +41,24 @@ def al_hourani_gain(offset_m: Floats, carrier_hz: float, terrain: Terrain) -> Fl
     return gain
 
 
-def power_law_gain(distance_m: Floats, gain_at_1m: float, exponent: float) -> Floats:
+@dataclass(frozen=True, eq=False)
+class AlHourani(ChannelModel):
+    carrier_hz: float
+    terrain: Terrain
+    stateless = True
+
+    def gain(self, geometry: Geometry, slot: int, rng: np.random.Generator) -> Floats:
+        return al_hourani_gain(geometry.receiver_m - geometry.sender_m, self.carrier_hz, self.terrain)
+
+
+@dataclass(frozen=True, eq=False)
+class PowerLaw(ChannelModel):
     """Nearer than 1 m counts as 1 m."""
-    gain: Floats = gain_at_1m / np.maximum(distance_m, NEAREST_M) ** exponent
-    return gain
+
+    gain_at_1m: float
+    exponent: float
+    stateless = True
+
+    def gain(self, geometry: Geometry, slot: int, rng: np.random.Generator) -> Floats:
+        gain: Floats = self.gain_at_1m / np.maximum(geometry.distance_m, NEAREST_M) ** self.exponent
+        return gain

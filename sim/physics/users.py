@@ -5,7 +5,7 @@ if that is another node, and computed there. Nodes are numbered UAVs first, then
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -17,7 +17,23 @@ LOCAL = -1
 
 
 @dataclass(frozen=True, eq=False)
-class Offloading:
+class Prices:
+    """What a user's joule, a UAV's joule and lateness add to a task's cost, in seconds."""
+
+    user_s_per_j: float
+    uav_s_per_j: float
+    late_s: float
+
+
+class Channel(Protocol):
+    @property
+    def bandwidth_hz(self) -> float: ...
+    @property
+    def noise_w(self) -> float: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Offloading(Prices):
     """The m tasks of one slot, and the n nodes that can serve them.
 
     The arrays with a row per task may have leading batch axes.
@@ -52,9 +68,6 @@ class Offloading:
     """(n, n) Along the fastest route from row to column; 0 on the diagonal, and infinite without a route."""
     relay_j_per_bit: Floats
     """(n, n) What the UAVs spend on that route."""
-    user_s_per_j: float
-    uav_s_per_j: float
-    late_s: float
     divisible: bool
     drop_late: bool
 
@@ -81,9 +94,9 @@ class TaskCosts(NamedTuple):
     cost_s: Floats
 
 
-def uplink_bps(slot: Offloading, power_w: Floats, gain: Floats) -> Floats:
+def uplink_bps(channel: Channel, power_w: Floats, gain: Floats) -> Floats:
     """A user's rate while it sends: B·log₂(1 + p·gain/noise)."""
-    rate: Floats = slot.bandwidth_hz / np.log(2) * np.log1p(power_w * gain / slot.noise_w)
+    rate: Floats = channel.bandwidth_hz / np.log(2) * np.log1p(power_w * gain / channel.noise_w)
     return rate
 
 
@@ -138,10 +151,12 @@ def is_past(latency_s: Floats, deadline_s: Floats) -> Bools:
     return latency_s > deadline_s * (1 + LATE_TOLERANCE)
 
 
-def cost_s(slot: Offloading, latency_s: Floats, user_j: Floats, uav_j: Floats, late: Bools) -> Floats:
+def cost_s(
+    prices: Prices, weight: Floats, latency_s: Floats, user_j: Floats, uav_j: Floats, late: Bools
+) -> Floats:
     """(m) Latency, energy and lateness as one number, in seconds."""
-    energy_s = slot.user_s_per_j * user_j + slot.uav_s_per_j * uav_j
-    return slot.weight * (latency_s + energy_s + slot.late_s * late)
+    energy_s = prices.user_s_per_j * user_j + prices.uav_s_per_j * uav_j
+    return weight * (latency_s + energy_s + prices.late_s * late)
 
 
 def task_costs(slot: Offloading, allocation: Allocation) -> TaskCosts:
@@ -169,7 +184,19 @@ def task_costs(slot: Offloading, allocation: Allocation) -> TaskCosts:
         relay_j = relay_j * _done(left_s - upload_s, relay_s)
         server_j = server_j * _done(left_s - upload_s - relay_s, server_s)
     user_j, uav_j = local_j + upload_j, relay_j + server_j
-    return TaskCosts(latency_s, user_j, uav_j, late, cost_s(slot, latency_s, user_j, uav_j, late))
+    return TaskCosts(
+        latency_s, user_j, uav_j, late, cost_s(slot, slot.weight, latency_s, user_j, uav_j, late)
+    )
+
+
+def least_latency_s(slot: Offloading) -> Floats:
+    """(m) What no decision can beat: each task has its best uplink and the fastest server to itself."""
+    rate_bps = uplink_bps(slot, slot.max_power_w, slot.gain.max(-1))
+    remote_per_s = rate_bps / (slot.bits + rate_bps * slot.cycles / slot.server_hz.max())
+    local_per_s = slot.max_cpu_hz / slot.cycles
+    per_s = local_per_s + remote_per_s if slot.divisible else np.maximum(local_per_s, remote_per_s)
+    latency_s: Floats = slot.waited_s + 1 / per_s
+    return latency_s
 
 
 def _time_s(work: Floats, rate: Floats) -> Floats:

@@ -12,8 +12,10 @@ from sim.scenario.flight import build_flight
 from sim.scenario.model import Scenario
 from sim.scenario.nodes import Nodes
 from sim.scenario.spec import Spec
+from sim.scenario.stations import build_stations
 from sim.scenario.swarm import build_links, build_tasks
 from sim.scenario.uavs import build_uavs
+from sim.scenario.users import build_users
 
 
 def build(spec: Spec, name: str, folder: Path, models: Mapping[str, Model]) -> Scenario:
@@ -22,7 +24,9 @@ def build(spec: Spec, name: str, folder: Path, models: Mapping[str, Model]) -> S
     tables = {key for key, value in spec if value is not None}
     uav_nodes = Nodes("UAV", spec.uavs.count, spec.seed, spec.slots, spec.slot_s, spec.area_m, folder, models)
     device_nodes = replace(uav_nodes, noun="device", count=(spec.devices and spec.devices.count) or 0)
-    uavs = build_uavs(spec.uavs, uav_nodes)
+    user_nodes = replace(uav_nodes, noun="user", count=(spec.users and spec.users.count) or 0)
+    station_nodes = replace(uav_nodes, noun="station", count=(spec.stations and spec.stations.count) or 0)
+    uavs, stations = build_uavs(spec.uavs, uav_nodes), build_stations(spec.stations, station_nodes)
     scenario = Scenario(
         name=name,
         folder=folder,
@@ -37,8 +41,10 @@ def build(spec: Spec, name: str, folder: Path, models: Mapping[str, Model]) -> S
         links=build_links(spec.links, uav_nodes) if spec.links else None,
         tasks=build_tasks(spec.tasks, uav_nodes),
         devices=build_devices(spec.devices, spec.channel, device_nodes, uavs) if spec.devices else None,
+        users=build_users(spec.users, user_nodes, uavs, stations) if spec.users else None,
+        stations=stations,
         flight=build_flight(spec.uavs, uav_nodes, uavs.position_m),
-        events=build_events(spec.events, tables, uav_nodes, device_nodes),
+        events=build_events(spec.events, tables, uav_nodes, device_nodes, user_nodes),
         random_events=checked_random_events(spec.random_events, tables, spec.slot_s),
         traces=uav_nodes.traces,  # all kinds of node share these dictionaries
         arrays=uav_nodes.arrays,

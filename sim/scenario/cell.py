@@ -43,11 +43,11 @@ class DeviceMotionKeys(TrackKeys):
     speed_m_per_s: Annotated[PerNode, PHYSICAL] = 1.0
     """Of the random-waypoint walk."""
     pause_s: Annotated[float, Field(ge=0, le=1e12)] = 0.0
-    """At each waypoint. A device sets off again at the next slot's start."""
+    """At each waypoint. It sets off again at the next slot's start."""
     area_m: Area | None = None
-    """Where waypoints lie. Default: the scenario's `area_m`, or else the box around the devices."""
+    """Where waypoints lie. Default: the scenario's `area_m`, or else the box around their starts."""
     radius_m: Metres | None = Field(None, ge=0)
-    """Waypoints lie this near each device's own position."""
+    """Waypoints lie this near each one's own position."""
 
 
 class DeviceKeys(Keys):
@@ -144,7 +144,7 @@ def build_devices(keys: DeviceKeys, channel: ChannelKeys | None, nodes: Nodes, u
     assert channel
     track = track_rows(keys.motion, nodes)
     position_m = nodes.place(keys.positions_m or _positions_m(keys, nodes, uavs.position_m, track))
-    motion = tracked_paths(track, position_m) if len(track) else _walk(keys.motion, nodes, position_m)
+    motion = tracked_paths(track, position_m) if len(track) else random_walk(keys.motion, nodes, position_m)
     return Devices(
         count=nodes.count,
         position_m=position_m,
@@ -181,12 +181,14 @@ def _positions_m(keys: DeviceKeys, nodes: Nodes, uav_m: Floats, track: Floats) -
     return points_m
 
 
-def _walk(motion: DeviceMotionKeys | None, nodes: Nodes, start_m: Floats) -> Walk | None:
+def random_walk(motion: DeviceMotionKeys | None, nodes: Nodes, start_m: Floats) -> Walk | None:
     if motion is None:
         return None
     box_m = np.column_stack([start_m.min(axis=0), start_m.max(axis=0)])[:2]
     area_m = sealed(np.array(motion.area_m or nodes.area_m or box_m, float))
-    return Walk(nodes.values(motion, "devices.motion.speed_m_per_s"), motion.pause_s, area_m, motion.radius_m)
+    return Walk(
+        nodes.values(motion, f"{nodes.table}.motion.speed_m_per_s"), motion.pause_s, area_m, motion.radius_m
+    )
 
 
 def _channel(keys: ChannelKeys, nodes: Nodes) -> Channel:

@@ -22,9 +22,17 @@ from sim.scenario.values import (
 
 Index = Annotated[Whole, Field(ge=0)]
 EventKind = Literal[
-    "uav_fails", "uav_returns", "link_fails", "link_returns", "device_off", "device_on", "weights"
+    "uav_fails",
+    "uav_returns",
+    "link_fails",
+    "link_returns",
+    "device_off",
+    "device_on",
+    "user_off",
+    "user_on",
+    "weights",
 ]
-TABLE_OF = {"uav": "uavs", "link": "links", "device": "devices", "weight": "devices"}
+TABLE_OF = {"uav": "uavs", "link": "links", "device": "devices", "user": "users", "weight": "devices"}
 """The table that a scenario needs for events on each subject."""
 
 
@@ -32,13 +40,16 @@ class EventKeys(Keys):
     at_s: Annotated[float, Field(ge=0, le=1e15)]
     """When it happens."""
     kind: Annotated[EventKind, AnyCase]
-    """`uav_fails`, `uav_returns`, `link_fails`, `link_returns`, `device_off`, `device_on` or `weights`."""
+    """`uav_fails`, `uav_returns`, `link_fails`, `link_returns`, `device_off`, `device_on`, `user_off`,
+    `user_on` or `weights`."""
     uav: Index | None = None
     """For the UAV kinds."""
     link: Annotated[list[Index], Field(min_length=2, max_length=2)] | None = None
     """For the link kinds: its two UAVs. Both directions are meant."""
     device: Index | None = None
     """For the device kinds."""
+    user: Index | None = None
+    """For the user kinds."""
     weight: Annotated[PerNode, WEIGHT] | None = None
     """For `weights`: all devices' weights from the next slot's start."""
 
@@ -61,6 +72,7 @@ class RandomEventKeys(Keys):
     uavs: OutageKeys | None = None
     links: OutageKeys | None = None
     devices: OutageKeys | None = None
+    users: OutageKeys | None = None
     weights: WeightChangeKeys | None = None
 
 
@@ -77,14 +89,18 @@ class Event:
 
 
 def build_events(
-    events: list[EventKeys], tables: Collection[str], uavs: Nodes, devices: Nodes
+    events: list[EventKeys], tables: Collection[str], uavs: Nodes, devices: Nodes, users: Nodes
 ) -> tuple[Event, ...]:
     """In the order of time. `tables` are those that the scenario has."""
-    built = [_event(keys, f"events[{index}]", tables, uavs, devices) for index, keys in enumerate(events)]
+    built = [
+        _event(keys, f"events[{index}]", tables, uavs, devices, users) for index, keys in enumerate(events)
+    ]
     return tuple(sorted(built, key=lambda event: event.time_s))
 
 
-def _event(event: EventKeys, place: str, tables: Collection[str], uavs: Nodes, devices: Nodes) -> Event:
+def _event(
+    event: EventKeys, place: str, tables: Collection[str], uavs: Nodes, devices: Nodes, users: Nodes
+) -> Event:
     subject = event.kind.partition("_")[0].removesuffix("s")
     if set(event.model_dump(exclude_none=True)) != {"at_s", "kind", subject}:
         raise InputError(
@@ -96,6 +112,8 @@ def _event(event: EventKeys, place: str, tables: Collection[str], uavs: Nodes, d
         return Event(event.at_s, event.kind, uavs.check_index(key, event.uav))
     if event.device is not None:
         return Event(event.at_s, event.kind, devices.check_index(key, event.device))
+    if event.user is not None:
+        return Event(event.at_s, event.kind, users.check_index(key, event.user))
     if event.link is None:
         return Event(event.at_s, event.kind, weight=devices.values(event, key))
     node, peer = sorted(event.link)

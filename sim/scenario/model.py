@@ -15,8 +15,10 @@ from sim.scenario.cell import Devices
 from sim.scenario.events import Event, RandomEventKeys
 from sim.scenario.nodes import stream
 from sim.scenario.spec import Spec
+from sim.scenario.stations import Stations
 from sim.scenario.swarm import Links, Tasks
 from sim.scenario.uavs import Uavs
+from sim.scenario.users import Users
 from sim.scenario.values import (
     Keys,
 )
@@ -47,6 +49,8 @@ class Scenario:
     links: Links | None
     tasks: Tasks
     devices: Devices | None
+    users: Users | None
+    stations: Stations
     flight: Flight | None
     events: tuple[Event, ...]
     random_events: RandomEventKeys | None
@@ -66,16 +70,22 @@ class Scenario:
     @property
     def changing(self) -> bool:
         """Whether anything moves, runs on a battery or has events."""
-        moves = self.flight or self.uavs.motion or (self.devices and self.devices.motion)
-        return bool(moves or self.events or self.random_events or self.uavs.battery_j is not None)
+        moves = (
+            self.flight or self.uavs.motion or any(one and one.motion for one in (self.devices, self.users))
+        )
+        batteries = any(one and one.battery_j is not None for one in (self.uavs, self.users))
+        return bool(moves or self.events or self.random_events or batteries)
 
     def rng(self, name: str, episode: int = 0) -> np.random.Generator:
         """This seed's random stream for one purpose."""
         return stream(self.seed, name, episode)
 
     def __repr__(self) -> str:
-        devices = self.devices.count if self.devices else 0
-        return f"<Scenario {self.name}: {self.uavs.count} UAVs, {devices} devices, {self.slots} slots>"
+        devices, users = (
+            self.devices.count if self.devices else 0,
+            f"{self.users.count} users, " if self.users else "",
+        )
+        return f"<Scenario {self.name}: {self.uavs.count} UAVs, {devices} devices, {users}{self.slots} slots>"
 
 
 def _spelled_out(value: Any, key: str, arrays: Mapping[str, Floats]) -> Any:

@@ -8,8 +8,10 @@ from sim.errors import InputError
 from sim.scenario import limits
 from sim.scenario.cell import CELL, ChannelKeys, DeviceKeys
 from sim.scenario.events import EventKeys, RandomEventKeys
+from sim.scenario.stations import StationKeys
 from sim.scenario.swarm import SWARM, LinkKeys, TaskKeys
 from sim.scenario.uavs import UAVS, UavKeys
+from sim.scenario.users import USERS, UserKeys
 from sim.scenario.validation import validated
 from sim.scenario.values import (
     AnyCase,
@@ -19,7 +21,7 @@ from sim.scenario.values import (
     Whole,
 )
 
-TIER_SECTIONS = (CELL, SWARM)
+TIER_SECTIONS = (CELL, USERS, SWARM)
 """Where two give a default for the same key, the earlier one's holds."""
 ALTERNATIVES = [keys for section in (*TIER_SECTIONS, UAVS) for keys in section.alternatives]
 
@@ -32,7 +34,7 @@ class Spec(Keys):
     slots: Annotated[Whole, Field(ge=1, le=limits.SLOTS)] = 1000
     """The run's length."""
     slot_s: Positive | None = None
-    """T. Default: 10 (our choice), or 1 with devices (DROO)."""
+    """T. Default: 10 (our choice), or 1 with devices (DROO) or users."""
     warmup_fraction: Annotated[float, Field(ge=0, lt=1)] = 0.0
     """The first slots, which are recorded but left out of the metrics."""
     queueing: Annotated[Literal["none", "fifo", "shared"], AnyCase] = "fifo"
@@ -43,11 +45,15 @@ class Spec(Keys):
     """The ground for random positions and walks: [[x low, x high], [y low, y high]]."""
     uavs: UavKeys = Field(default_factory=UavKeys)
     links: LinkKeys | None = None
-    """Makes a swarm tier."""
+    """Makes a swarm tier. Beside `[users]` it does so only with `[tasks]` or `[devices]`, and otherwise only relays."""
     tasks: TaskKeys | None = None
     devices: DeviceKeys | None = None
     """Makes a cell tier."""
     channel: ChannelKeys | None = None
+    users: UserKeys | None = None
+    """Makes a users tier."""
+    stations: StationKeys | None = None
+    """Servers on the ground, for the users' tasks."""
     events: list[EventKeys] = Field(default_factory=list)
     random_events: RandomEventKeys | None = None
     models: dict[str, dict[str, str]] = Field(default_factory=dict)

@@ -80,7 +80,8 @@ class Tasks:
 
 
 def _fill_defaults(data: dict[str, Any]) -> None:
-    data.setdefault("tasks", {}).setdefault("size_mbit", {"uniform": [10.0, 25.0]})
+    if "tasks" in data or "users" not in data:  # beside users, links alone only relay
+        data.setdefault("tasks", {}).setdefault("size_mbit", {"uniform": [10.0, 25.0]})
     if "power_w" not in data["links"]:
         data["links"].setdefault("rate_mbps", 10.0)
 

@@ -6,8 +6,9 @@ from sim.tiers.cell import CELL
 from sim.tiers.flight import FLIGHT
 from sim.tiers.swarm import SWARM
 from sim.tiers.tier import Tier
+from sim.tiers.users import USERS
 
-TIERS = [CELL, SWARM, FLIGHT]
+TIERS = [CELL, SWARM, USERS, FLIGHT]
 
 
 def tiers_of(scenario: Scenario) -> dict[str, Tier]:

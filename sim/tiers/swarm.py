@@ -27,7 +27,7 @@ def _bounds(observations: Sequence[SwarmObservation], scenario: Scenario) -> dic
 SWARM = Tier(
     name="swarm",
     needs="[links]",
-    is_in=lambda scenario: scenario.links is not None,
+    is_in=lambda scenario: scenario.spec.tasks is not None,
     controller=SwarmController,
     default_controller="urm",
     check=checked_split,

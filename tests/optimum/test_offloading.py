@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sim.optimum.offloading import best_allocation, best_completion
+from sim.optimum.offloading import best_allocation, best_completion, cheapest_at_prices
 from sim.physics.users import Allocation, node_total, task_costs, within_capacity
 from tests.optimum.slots import VALUES, enumerated_cost_s, random_slot, scipy_cost_s
 
@@ -92,7 +92,7 @@ def random_routes(slot, rng):
 
 @given(slots())
 def test_no_allocation_beats_the_bound_and_the_optimum_is_allowed(slot):
-    (best, cost_s, bound_s), rng = best_allocation(slot), np.random.default_rng(0)
+    (best, cost_s, bound_s, _), rng = best_allocation(slot), np.random.default_rng(0)
     assert 0 < bound_s <= cost_s < np.inf
     assert len(slot.bits) > 8 or cost_s == pytest.approx(bound_s, rel=1e-6)
     assert (best.cpu_hz <= slot.max_cpu_hz).all() and (best.power_w <= slot.max_power_w).all()
@@ -116,6 +116,15 @@ def test_no_allocation_beats_the_bound_and_the_optimum_is_allowed(slot):
         pinned = Allocation(server, access, offloaded, slot.bits * np.nan, *[open_values] * 3)
         rivals_s.append(task_costs(slot, best_completion(slot, pinned).allocation).cost_s.sum())
     assert min(rivals_s) >= bound_s * (1 - 1e-9)
+
+
+def test_any_prices_give_a_bound_and_the_fitted_ones_a_close_one():
+    slot = random_slot(1, 30, 3)
+    found = best_allocation(slot)
+    bounds_s = [
+        cheapest_at_prices(slot, k * found.prices).sum() - k * found.prices.sum() for k in (0, 0.5, 2, 1)
+    ]
+    assert max(bounds_s) == bounds_s[-1] <= found.cost_s < 1.005 * bounds_s[-1]
 
 
 def test_tasks_that_are_all_alike_are_spread_over_nodes_that_are_all_alike():

@@ -3,7 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from sim.physics.air_to_ground import TERRAINS, al_hourani_gain, power_law_gain
+from sim.physics.air_to_ground import TERRAINS, PowerLaw, al_hourani_gain
+from sim.physics.channel import Geometry
 from sim.physics.users import Allocation, task_costs, whole_to_best_gain
 from tests.optimum.slots import random_slot
 
@@ -25,7 +26,8 @@ def test_a_budget_of_path_loss_covers_most_ground_at_the_published_elevation(ter
 
 
 def test_a_power_law_stops_at_one_metre():
-    assert power_law_gain(np.array([0.0, 10.0]), 1e-5, 3.0) == pytest.approx([1e-5, 1e-8])
+    pairs = Geometry(np.zeros((2, 3)), np.array([[0.0, 0, 0], [6, 0, 8]]), np.arange(2), np.arange(2))
+    assert PowerLaw(1e-5, 3.0).gain(pairs, 0, None) == pytest.approx([1e-5, 1e-8])
 
 
 def relayed(**changes):

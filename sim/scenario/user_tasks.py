@@ -1,0 +1,150 @@
+"""The users' tasks: their keys, and the drawing of each slot's new ones."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import count
+from typing import Annotated, Literal, NamedTuple, Self
+
+import numpy as np
+from pydantic import Discriminator, Field, Tag
+
+from sim.arrays import Bools, Floats, Ints
+from sim.errors import InputError
+from sim.physics.arrivals import ArrivalModel
+from sim.scenario import limits
+from sim.scenario.nodes import Nodes
+from sim.scenario.values import MEGA, PHYSICAL, AnyCase, Keys, PerNode, Uniform, Within
+
+
+class ArrivalKeys(Keys):
+    probability: Annotated[PerNode, Within(0, 1)] | None = None
+    """That a user has a new task at a slot's start."""
+    poisson_per_s: Annotated[PerNode, Within(0, 1e9)] | None = None
+    """The mean rate of each user's tasks, which then arrive at any time."""
+
+
+Arrivals = Annotated[
+    Annotated[Annotated[Literal["each_slot"], AnyCase], Tag("<word>")]
+    | Annotated[ArrivalKeys, Tag("<probability>")],
+    Discriminator(lambda value: "<word>" if isinstance(value, str) else "<probability>"),
+]
+
+
+class UserTaskKeys(Keys):
+    arrivals: Arrivals = "each_slot"
+    """`"each_slot"`, `{ probability = p }` or `{ poisson_per_s = rate }`."""
+    size_mbit: Annotated[PerNode, Within(0, 1e6)] = Field(default_factory=lambda: Uniform(uniform=[0.5, 1.5]))
+    """Here and in the next two keys, `uniform` is drawn anew for each task. Default: uniform in [0.5, 1.5]."""
+    cycles_per_bit: Annotated[PerNode, PHYSICAL] = 500.0
+    """The task's work, on any CPU."""
+    deadline_s: Annotated[PerNode, Within(1e-9, 1e9)] = 1.0
+    """Counted from the task's arrival."""
+    divisible: bool = True
+    """Whether a task may be cut in two. `false` makes offloading binary."""
+    drop_late: bool = False
+    """Whether a task is dropped at its deadline."""
+
+
+class NewTasks(NamedTuple):
+    """The tasks that are decided at one slot's start, in the order of their arrival."""
+
+    user: Ints
+    created_s: Floats
+    bits: Floats
+    cycles: Floats
+    deadline_s: Floats
+
+    def where(self, kept: Bools) -> Self:
+        return self._make(values[kept] for values in self)
+
+
+class PerTask(NamedTuple):
+    """A value that is the user's own, plus a uniform part that is drawn for each task."""
+
+    least: Floats
+    width: float
+
+    def draw(self, user: Ints, rng: np.random.Generator) -> Floats:
+        return self.least[user] + self.width * rng.random(user.shape) if self.width else self.least[user]
+
+    def mean(self) -> float:
+        return float(self.least.mean() + self.width / 2)
+
+
+@dataclass(frozen=True, eq=False)
+class UserTasks:
+    """At most one of `probability`, `poisson_per_s` and `model` is set. With none, there is a task each slot."""
+
+    probability: Floats | None
+    poisson_per_s: Floats | None
+    model: ArrivalModel | None
+    """The user's own, which gives the sizes too."""
+    bits: PerTask
+    cycles_per_bit: PerTask
+    deadline_s: PerTask
+    divisible: bool
+    drop_late: bool
+
+    def slot_by_slot(self, slot_s: float, slots: int, rng: np.random.Generator) -> Iterator[NewTasks]:
+        """The tasks of slot 0, 1, 2 and so on. A task of no bits is none."""
+        everyone, model = np.arange(len(self.bits.least)), self.model and self.model.for_world()
+        for slot in count():
+            if self.poisson_per_s is None:
+                user, created_s = everyone, np.full(len(everyone), slot * slot_s)
+            else:
+                user = everyone.repeat(rng.poisson(self.poisson_per_s * (slot_s if slot else 0.0)))
+                created_s = (slot - rng.random(len(user))) * slot_s
+                order = created_s.argsort()
+                user, created_s = user[order], created_s[order]
+            bits = (
+                model.task_bits(np.array([slot % slots]), len(user), rng)[0]
+                if model
+                else self.draw_bits(user, rng)
+            )
+            tasks = self.of_sizes(user, created_s, bits, rng)
+            yield tasks if bits.all() else tasks.where(bits > 0)
+
+    def draw_bits(self, user: Ints, rng: np.random.Generator) -> Floats:
+        """The size of a task of each of these users; 0 where chance gives none."""
+        bits = self.bits.draw(user, rng)
+        return bits if self.probability is None else bits * (rng.random(user.shape) < self.probability[user])
+
+    def of_sizes(self, user: Ints, created_s: Floats, bits: Floats, rng: np.random.Generator) -> NewTasks:
+        """Tasks of these sizes, with their cycles and deadlines drawn."""
+        cycles = bits * self.cycles_per_bit.draw(user, rng)
+        return NewTasks(user, created_s, bits, cycles, self.deadline_s.draw(user, rng))
+
+
+def build_user_tasks(keys: UserTaskKeys, users: Nodes, servers: int) -> UserTasks:
+    def per_task(name: str, unit: float = 1.0) -> PerTask:
+        values, given = users.values(keys, f"users.tasks.{name}", unit), getattr(keys, name)
+        if not isinstance(given, Uniform):
+            return PerTask(values, 0.0)
+        del users.arrays[f"users.tasks.{name}"]  # it has no value per user
+        low, high = given.uniform
+        return PerTask(np.full(users.count, low * unit), (high - low) * unit)
+
+    model, rates = users.model("users.arrivals", ArrivalModel, None), {}
+    if isinstance(keys.arrivals, ArrivalKeys):
+        given = [name for name, value in keys.arrivals if value is not None]
+        if not given:
+            raise InputError("users.tasks.arrivals is an empty table. Give it probability or poisson_per_s.")
+        if not model:
+            rates = {name: users.values(keys.arrivals, f"users.tasks.arrivals.{name}") for name in given}
+    per_slot = rates["poisson_per_s"].sum() * users.slot_s if "poisson_per_s" in rates else 0
+    if per_slot > limits.TASKS_PER_SLOT or per_slot * servers > limits.USER_PAIRS:
+        most = min(limits.TASKS_PER_SLOT, limits.USER_PAIRS // servers)
+        raise InputError(
+            f"users.tasks.arrivals.poisson_per_s gives {per_slot:,.0f} tasks in a slot, but the limit here is "
+            f"{most:,}. Lower the rate, or shorten slot_s."
+        )
+    return UserTasks(
+        probability=rates.get("probability"),
+        poisson_per_s=rates.get("poisson_per_s"),
+        model=model,
+        bits=per_task("size_mbit", MEGA),
+        cycles_per_bit=per_task("cycles_per_bit"),
+        deadline_s=per_task("deadline_s"),
+        divisible=keys.divisible,
+        drop_late=keys.drop_late,
+    )

@@ -5,6 +5,7 @@ each decision, measures every slot and writes the tables; the plain model only k
 """
 
 import argparse
+import warnings
 from tempfile import TemporaryDirectory
 
 import numpy as np
@@ -62,6 +63,7 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
     scenario = load("eight_uav", ["queueing=fifo", "bounds=false", f"slots={options.slots}"])
+    warnings.filterwarnings("ignore", "The latency limit")  # the paper's limit is for a world without queues
     engine(load(scenario, ["slots=10"]))  # imports
     found = {}
     seconds = interleaved(

@@ -1,8 +1,10 @@
 """A whole run, from a scenario and its controllers to a result folder."""
 
+import gc
 import os
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +26,19 @@ from sim.training.preparation import Prepared, check_trainable, prepare
 Folder = str | os.PathLike[str]
 
 
+@contextmanager
+def _fewer_collections() -> Iterator[None]:
+    """For speed. Pieces die by reference counting, but their number would set off the garbage collector, which
+    walks the whole world: a quarter of a run's time with 8 UAVs, and half with 1,000."""
+    young, *older = gc.get_threshold()
+    gc.set_threshold(young and max(young, 200_000), *older)
+    try:
+        yield
+    finally:
+        gc.set_threshold(young, *older)
+
+
+@_fewer_collections()
 def record_run(
     scenario: Scenario,
     controllers: Named | Iterable[Named] = (),
@@ -41,7 +56,7 @@ def record_run(
         check_trainable(scenario, specs)
     troubles = diagnose(scenario, specs).warnings
     for trouble in troubles:
-        warnings.warn(trouble, stacklevel=3)
+        warnings.warn(trouble, stacklevel=4)
 
     names = "+".join(spec.name for spec in specs.values())
     folder = new_folder(Path("runs"), f"{scenario.name}-{names}") if out is None else Path(out)

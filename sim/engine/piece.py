@@ -48,29 +48,25 @@ class Piece:
     outcome: str = "done"
 
     def move_on(self, started_s: float, now_s: float, busy_s: float) -> None:
-        """Its server has finished with it."""
-        route, hop = self.route, self.hop + 1
-        if hop == len(route):
+        """Its server is done with it."""
+        route, hop = self.route, self.hop
+        if hop + 1 == len(route):
             self.started_s, self.finished_s, self.computing_s = started_s, now_s, busy_s
             self.on_end(self)
             return
-        self._count_sending(started_s, busy_s)
-        self.hop = hop
+        if hop == 0:
+            self.sent_s = started_s
+        self.sending_s += busy_s
+        self.sending_j += route[hop].power_w * busy_s
+        if self.outcome != "done":
+            self.on_end(self)
+            return
+        self.hop = hop = hop + 1
         if hop + 1 == len(route):
             self.arrived_s = now_s
         route[hop].server.put(self)
 
     def lose(self, cause: str, now_s: float, started_s: float = nan, busy_s: float = 0.0) -> None:
         """It gets no further. Its server may have begun on it."""
-        if self.hop + 1 < len(self.route):
-            self._count_sending(started_s, busy_s)
-        else:
-            self.started_s, self.computing_s = started_s, busy_s
         self.outcome, self.lost_s = cause, now_s
-        self.on_end(self)
-
-    def _count_sending(self, started_s: float, busy_s: float) -> None:
-        if self.hop == 0:
-            self.sent_s = started_s
-        self.sending_s += busy_s
-        self.sending_j += self.route[self.hop].power_w * busy_s
+        self.move_on(started_s, nan, busy_s)

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from itertools import chain, compress, groupby
-from operator import attrgetter
+from struct import Struct
 
 import numpy as np
 
 from sim.arrays import Columns, Floats, Ints, Tables
 from sim.control.swarm import Outcome
 from sim.engine.ledger import SlotRecord
+from sim.engine.piece import Piece
 from sim.engine.swarm import SwarmRecord, kept_bits
 from sim.optimum.least_latency import latency_bound_s
 from sim.physics import swarm as physics
@@ -34,9 +35,6 @@ def swarm_columns(closed: Sequence[SlotRecord], scenario: Scenario) -> Tables:
     def joined(name: str) -> Ints:
         return np.concatenate([getattr(record, name) for record in records])
 
-    def field(name: str) -> Floats:
-        return np.fromiter(map(attrgetter(name), pieces), float, len(pieces))
-
     def per_slot(values: Floats) -> Floats:
         return np.bincount(row, values, len(records)).astype(float)
 
@@ -47,11 +45,8 @@ def swarm_columns(closed: Sequence[SlotRecord], scenario: Scenario) -> Tables:
     source, target, bits = joined("source"), joined("target"), joined("bits").astype(float)
     slot = np.array([record.slot for record in closed])[row]
     created_s = slot * scenario.slot_s
-    sent_s, arrived_s = (
-        np.where(source == target, created_s, field(name)) for name in ("sent_s", "arrived_s")
-    )
-    started_s, finished_s = field("started_s"), field("finished_s")
-    computing_s, sending_j = field("computing_s"), field("sending_j")
+    sent_s, arrived_s, started_s, finished_s, sending_s, sending_j, computing_s = _measured(pieces)
+    sent_s, arrived_s = (np.where(source == target, created_s, time_s) for time_s in (sent_s, arrived_s))
     outcome, lost_s = np.empty(len(bits), object), np.full(len(bits), np.nan)
     outcome.fill("done")
     for at in np.flatnonzero(np.isnan(finished_s)).tolist():
@@ -63,7 +58,7 @@ def swarm_columns(closed: Sequence[SlotRecord], scenario: Scenario) -> Tables:
     # Waits come from the clock and service from the servers, because late in a long run the clock is too
     # coarse for a limit that is met exactly.
     on_cpu_s = finished_s - started_s if scenario.queueing == "shared" else computing_s
-    latency_s = (sent_s - created_s) + field("sending_s") + (started_s - arrived_s) + on_cpu_s
+    latency_s = (sent_s - created_s) + sending_s + (started_s - arrived_s) + on_cpu_s
     latency_s[done_bits == 0] = 0.0
     mean_latency_s = physics.per_bit(per_slot(done_bits * latency_s), per_slot(done_bits), np.nan)
     lost_bits, late = per_slot(bits - done_bits), physics.is_late(mean_latency_s, scenario.tasks.limit_s)
@@ -123,6 +118,24 @@ def swarm_columns(closed: Sequence[SlotRecord], scenario: Scenario) -> Tables:
             "energy_j": sending_j + computing_s * cpu_w[target],
         },
     }
+
+
+def _measured(pieces: Sequence[Piece]) -> Floats:
+    """(7, pieces) Their times and joules. `struct` hands them to NumPy in half of the time that a list would take."""
+    row = Struct("7d").pack
+    rows = [
+        row(
+            one.sent_s,
+            one.arrived_s,
+            one.started_s,
+            one.finished_s,
+            one.sending_s,
+            one.sending_j,
+            one.computing_s,
+        )
+        for one in pieces
+    ]
+    return np.frombuffer(b"".join(rows)).reshape(-1, 7).T.copy()
 
 
 def least_latencies_s(

@@ -1,9 +1,7 @@
 """A scenario in motion: it shows a slot, takes the decisions, and lets that slot's time pass."""
 
-import gc
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from math import inf
 from typing import Any, NamedTuple
 
@@ -78,26 +76,12 @@ class Processes(ABC):
         """Something has just happened that is no outage."""
 
 
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """For speed. A slot's objects die by reference counting, but their number would set off collections that
-    walk the whole world: nearly half of the time at 1,000 UAVs."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
-
-
 class World:
     """Episode 0 is the run that is judged; the others draw from streams of their own.
 
     A world may go on past `scenario.slots`, and a trace then starts over.
     """
 
-    @_collector_paused()
     def __init__(
         self, scenario: Scenario, tiers: Mapping[str, Callable[["World"], Processes]], episode: int = 0
     ) -> None:
@@ -128,7 +112,6 @@ class World:
         self._pass_time()
         self._observe()
 
-    @_collector_paused()
     def advance(self, decisions: Mapping[str, Sequence[Any]]) -> list[SlotRecord]:
         """Carry out a checked decision for each observation. Returns the slots that closed meanwhile."""
         record, ledger = self.record, self.ledger

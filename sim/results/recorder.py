@@ -24,7 +24,7 @@ from sim.results.system import SystemMeter
 from sim.results.tables import write_parts
 from sim.scenario import Scenario
 
-BLOCK_ROWS = 16_000
+BLOCK_ROWS = 6_000
 """Records become columns this many rows at a time: enough to spread NumPy's overhead, and still in cache."""
 PART_ROWS, PART_S = 400_000, 2.0
 LIBRARIES = ("uav-mec-sim", "simpy", "numpy", "networkx", "numba", "scipy", "torch", "cvxpy")

@@ -16,6 +16,7 @@ class Builtin(NamedTuple):
 
 _LEARNING = "sim.controllers.swarm.options"
 _CELL = "sim.controllers.cell.options"
+_FLIGHT = "sim.controllers.flight.options"
 
 BUILTINS = (
     Builtin(
@@ -45,4 +46,7 @@ BUILTINS = (
     Builtin("flight", "hover", "Hover", "every UAV stays where it is"),
     Builtin("flight", "random", "Random", "a random velocity in each slot"),
     Builtin("flight", "follow", "Follow", "to the k-means centres of the users or devices"),
+    Builtin("flight", "planner", "Planner", "sees the future, and plans by dynamic programming"),
+    Builtin("flight", "maddpg", "Maddpg", "one actor for any number of UAVs", f"{_FLIGHT}:MaddpgOptions"),
+    Builtin("flight", "ppo", "Ppo", "the same actor, trained by PPO", f"{_FLIGHT}:PpoOptions"),
 )

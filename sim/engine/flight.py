@@ -36,7 +36,9 @@ class FlightProcesses(Processes):
             position_m=fleet.position_m,
             alive=fleet.alive,
             battery_j=fleet.charge_j(),
-            **{name: sealed(values) for name, values in demand._asdict().items()},
+            ground_m=sealed(demand.ground_m),
+            weight=sealed(demand.weight),
+            waiting_bits=sealed(demand.waiting_bits),
         )
         return [seen]
 

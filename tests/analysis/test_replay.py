@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 import analysis
 from sim.analysis.reading import snapshots
+from sim.api import run as simulate
 from tests.analysis.folders import write_swarm, write_table
 
 
@@ -71,6 +72,18 @@ def test_a_result_of_format_1_is_replayed(tmp_path):
     shown = [sum(frame["lost"].values()) for frame in run["frames"]]
     assert shown == pytest.approx(pd.read_parquet(folder / "slots")["lost_bits"].tolist())
     assert [event["time_s"] for event in run["events"]] == list(pd.read_parquet(folder / "events")["time_s"])
+
+
+def test_users_late_and_lost_tasks_are_those_of_their_table(tmp_path):
+    happen = "events=[{at_s=0.95, kind='user_off', user=3}, {at_s=1.55, kind='uav_fails', uav=1}]"
+    overrides = ["slots=30", "bounds=false", "users.tasks.arrivals={probability=0.5}", happen]
+    simulate("hotspots_queued", ["users=co+flight=hover"], overrides=overrides, out=tmp_path / "run")
+    (run,), tasks = replayed(tmp_path / "run", tmp_path), pd.read_parquet(tmp_path / "run/tasks")
+    assert [frame["late"] for frame in run["frames"]] == tasks.groupby("slot")["late"].sum().tolist()
+    lost = tasks.groupby("outcome")["bits"].sum()
+    assert {event["text"]: event["at_once"] for event in run["events"]} == pytest.approx(
+        {"User 3 leaves": lost["user_failed"], "UAV 1 fails": lost["uav_failed"]}
+    )
 
 
 @settings(max_examples=15)

@@ -93,3 +93,20 @@ def test_a_narrow_page_zooms_and_pans_and_nothing_is_cut_off(replay, open_page):
     expect(title).to_have_count(0)
     page.mouse.move(*on_map(page, 200))
     expect(title).to_have_text("UAV 0")
+
+
+def test_a_users_relayed_task_loads_its_station(tmp_path, open_page):
+    """User 0, at the left, uploads half of 6 Mbit to UAV 1, which relays it to station 0, at the right."""
+    folder = write_swarm(tmp_path / "run")
+    nodes = {"kind": ["uav", "uav", "station", "user"], "node": [0, 1, 0, 0], "x_m": [0, 100, 300, -200]}
+    write_table(folder / "positions", pd.DataFrame(nodes).assign(slot=0, y_m=0, z_m=0))
+    task = {"slot": [0], "user": 0, "access": 1, "server": 2, "bits": 6e6, "offloaded": 0.5}
+    write_table(folder / "tasks", pd.DataFrame(task).assign(latency_s=1.25, late=True, outcome="done"))
+    page = open_page(analysis.replay(analysis.load(folder), tmp_path / "replay.html"))
+    page.mouse.move(*on_map(page, MARGIN_PX))
+    expect(page.locator(".card")).to_contain_text("Runs onStation 0, through UAV 1Latency1.25 sOutcomelate")
+    page.mouse.move(*on_map(page, -MARGIN_PX))
+    expect(page.locator(".card")).to_contain_text("Load3 MbitUsers' tasks1Sent0 bitReceived3 Mbit")
+    assert pixels_of(page, "cc3311")[0] > 0  # the user is red
+    page.keyboard.press("ArrowRight")
+    assert pixels_of(page, "cc3311") == [0]

@@ -22,7 +22,7 @@ _MOST_GROUND_PATHS = 200
 _GROUND_POINTS = 120  # of each such path, which keeps a vector file small
 _GROUND, _GROUND_PATH = "#666666", "#DDDDDD"
 _START: dict[str, Any] = {"marker": "o", "mfc": "white", "ms": 7, "linestyle": "none"}
-_END: dict[str, Any] = {"marker": "D", "mew": 0, "ms": 4.5, "linestyle": "none"}
+_END: dict[str, Any] = {"marker": "D", "color": INK, "mec": "white", "mew": 0.5, "ms": 5, "linestyle": "none"}
 _NODE: dict[str, Any] = {"marker": "o", "color": _GROUND, "mew": 0, "ms": 2.5, "linestyle": "none"}
 _STATION: dict[str, Any] = {"marker": "^", "color": INK, "mfc": "white", "ms": 6, "linestyle": "none"}
 
@@ -84,7 +84,7 @@ def _draw_ground(axes: Axes, paths: Paths) -> None:
 def _draw_uavs(axes: Axes, paths: Floats, colour: str) -> None:
     axes.add_collection(LineCollection(list(paths), colors=colour, linewidths=1.1, zorder=3))
     axes.plot(*paths[:, 0].T, color=colour, zorder=4, **_START)
-    axes.plot(*paths[:, -1].T, color=colour, zorder=4, **_END)
+    axes.plot(*paths[:, -1].T, zorder=4, **_END)
     for uav, end in enumerate(paths[:, -1] if 1 < len(paths) <= _MOST_LABELLED else []):
         label = axes.annotate(str(uav), tuple(end), (0, 6), textcoords="offset points", in_layout=False)
         label.set(ha="center", fontsize=7, zorder=5, bbox=BACKING)
@@ -94,7 +94,7 @@ def _legend_items(paths: Paths) -> LegendItems:
     items: LegendItems = [
         (Line2D([], [], color=INK), "UAV's path"),
         (Line2D([], [], color=INK, **_START), "Start"),
-        (Line2D([], [], color=INK, **_END), "End"),
+        (Line2D([], [], **_END), "End"),
     ]
     for kind in (kind for kind in ("user", "device") if kind in paths):
         name = kind.capitalize()

@@ -17,7 +17,7 @@ _COLUMNS = {
     "uavs": [
         *("alive", "task_bits", "load_bits", "backlog_bits", "battery_j"),
         *("compute_j", "link_j", "wpt_share", "wpt_j", "flight_j"),
-        *("vx_m_per_s", "vy_m_per_s", "vz_m_per_s"),
+        *("served_j", "vx_m_per_s", "vy_m_per_s", "vz_m_per_s"),
     ],
     "pieces": ["source", "target", "bits"],
     "devices": ["uav", "offloaded", "bits", "airtime_share", "harvested_j", "gain"],
@@ -29,6 +29,7 @@ _COLUMNS = {
         "bits",
         "latency_s",
         "deadline_s",
+        "late",
         "cost_s",
         "outcome",
     ],
@@ -45,8 +46,14 @@ def frames(run: Run, slots: range) -> list[dict[str, Any]]:
     """A frame for each of `slots`. Its `places` and `links` are `None` if they are those of the frame before."""
     columns = _COLUMNS | {"slots": list(run.summary.definitions)}
     parts: dict[str, Iterable[Any]] = {table: _rows(run, table, columns[table], slots) for table in columns}
-    parts |= {"places": _places(run, slots), "links": _links(run, slots)}
-    parts |= {"lost": _losses(run, slots), "violations": _violations(run, slots)}
+    every = range(slots.start, slots.stop)
+    parts |= {
+        "places": _places(run, slots),
+        "links": _links(run, slots),
+        "lost": _losses(run, slots),
+        "violations": _counts(run.column("violated", every), slots.step),
+        "late": _counts(run.column("late_share", every) * run.column("tasks", every), slots.step),
+    }
     return [dict(zip(parts, frame, strict=True)) for frame in zip(*parts.values(), strict=True)]
 
 
@@ -97,7 +104,7 @@ def _losses(run: Run, slots: range) -> list[Counter[str]]:
     return lost
 
 
-def _violations(run: Run, slots: range) -> list[int]:
-    """Counted over the same slots as the losses."""
-    violated = run.column("violated", range(slots.start, slots.stop)).fillna(0).to_numpy()
-    return [int(violated[first : first + slots.step].sum()) for first in range(0, len(violated), slots.step)]
+def _counts(per_slot: "pd.Series[float]", step: int) -> list[int]:
+    """Summed over the same slots as the losses."""
+    counts = per_slot.fillna(0).to_numpy()
+    return [round(counts[first : first + step].sum()) for first in range(0, len(counts), step)]

@@ -18,10 +18,17 @@ _TEXTS = {
     "device_on": "Device {node} comes on",
     "user_off": "User {node} leaves",
     "user_on": "User {node} arrives",
+    "user_battery_empty": "User {node}'s battery is empty",
     "weights": "The devices' weights change",
 }
 # The outcome of the work that an event destroys.
-_OUTCOMES = {"uav_fails": "uav_failed", "battery_empty": "battery_empty", "link_fails": "link_failed"}
+_OUTCOMES = {
+    "uav_fails": "uav_failed",
+    "battery_empty": "battery_empty",
+    "link_fails": "link_failed",
+    "user_off": "user_failed",
+    "user_battery_empty": "user_battery_empty",
+}
 
 
 def events(run: Run) -> pd.DataFrame:
@@ -38,15 +45,21 @@ def _text(kind: str, node: int, peer: int) -> str:
 
 
 def lost_work(run: Run, slots: range | None = None) -> Iterator[pd.DataFrame]:
-    """Blocks of lost pieces and tasks: `slot`, `source`, `target`, `bits`, `lost_s` and `outcome`."""
-    ends = {"pieces": ["source", "target"], "tasks": ["access", "server"]}
-    for table, nodes in ends.items():
-        for block in run.tables[table].blocks(["slot", *nodes, "bits", "lost_s", "outcome"], slots):
-            yield block[block["outcome"] != "done"].rename(columns={nodes[0]: "source", nodes[1]: "target"})
+    """Blocks of lost pieces and tasks: `slot`, `source`, `target`, `bits`, `lost_s` and `outcome`.
+
+    A task's ends are its access node and its server, or both its user if that was the cause.
+    """
+    shared = ["slot", "bits", "lost_s", "outcome"]
+    for pieces in run.tables["pieces"].blocks([*shared, "source", "target"], slots):
+        yield pieces[pieces["outcome"] != "done"]
+    for tasks in run.tables["tasks"].blocks([*shared, "user", "access", "server"], slots):
+        lost = tasks[tasks["outcome"] != "done"]
+        own, user = lost["outcome"].str.startswith("user_"), lost["user"]
+        yield lost.assign(source=user.where(own, lost["access"]), target=user.where(own, lost["server"]))
 
 
 def event_losses(run: Run, happened: pd.DataFrame) -> pd.DataFrame:
-    """For each of `events(run)`, the bits lost `at_once`, and `later` while its UAV or link stayed down."""
+    """For each of `events(run)`, the bits lost `at_once`, and `later` while its node or link stayed down."""
     times_s: list[float] = happened["time_s"].tolist()
     outages: dict[tuple[str, frozenset[int]], list[int]] = defaultdict(list)
     moments = {}

@@ -10,7 +10,7 @@ const UAV_LINES = {
   alive: ["State", (alive) => (alive ? "up" : "down")], speed: ["Speed", (speed) => `${rounded(speed)} m/s`],
   task_bits: ["Own task", bits], backlog_bits: ["Queue", bits], battery_j: ["Battery", joules],
   compute_j: ["Computing", joules], link_j: ["Sending", joules], flight_j: ["Flight", joules],
-  wpt_j: ["WPT", joules], wpt_share: ["WPT phase", percent],
+  served_j: ["Serving users", joules], wpt_j: ["WPT", joules], wpt_share: ["WPT phase", percent],
 };
 const DEVICE_LINES = {
   uav: ["Cell", (uav) => (uav < 0 ? "none" : `UAV ${uav}`)],
@@ -68,8 +68,9 @@ function userLines(frame, { number }) {
     if (!isUploaded(task)) return "the user's CPU";
     return task.access === task.server ? name(task.server) : `${name(task.server)}, through ${name(task.access)}`;
   };
+  const outcome = (task) => (task.late && task.outcome === "done" ? "late" : task.outcome);
   return [
     ["New tasks", tasks.length > MOST_TASKS ? `${tasks.length}; the first ${MOST_TASKS} follow` : exact(tasks.length)],
-    ...tasks.slice(0, MOST_TASKS).flatMap((task) => lines(TASK_LINES, { ...task, route: route(task) })),
+    ...tasks.slice(0, MOST_TASKS).flatMap((task) => lines(TASK_LINES, { ...task, route: route(task), outcome: outcome(task) })),
   ];
 }

@@ -31,7 +31,7 @@ function drawMap(canvas, run, { slot, scales, trails, node }) {
     const past = run.frames.slice(Math.max(0, index - TRAIL_FRAMES), index + 1);
     const trail = (kind) => at[kind].forEach((now, n) => line(pen, [...past.map((old) => shown.pixel(old.places[kind][n])), now]));
     stroke(pen, `${COLOURS.local}30`, 1, () => trail("user"));
-    stroke(pen, `${run.colour}55`, 3, () => trail("uav"));
+    stroke(pen, `${run.colour}88`, 3, () => trail("uav"));
   }
   const ground = [...deviceMarks(frame, at), ...userMarks(frame, at)];
   stroke(pen, `${COLOURS.upload}99`, 1, () => ground.forEach(({ pixel, to }) => to.forEach((n) => line(pen, [pixel, servers[n]]))));
@@ -57,7 +57,7 @@ function userMarks(frame, at) {
   for (const task of rows(frame.tasks)) tasks[task.user].push(task);
   return at.user.map((pixel, user) => {
     const own = tasks[user], to = own.filter(isUploaded).map((task) => task.access);
-    const state = own.some(isLate) ? "late" : to.length ? "upload" : own.length ? "local" : "idle";
+    const state = own.some((task) => task.late) ? "late" : to.length ? "upload" : own.length ? "local" : "idle";
     return { pixel, colour: COLOURS[state], to };
   });
 }

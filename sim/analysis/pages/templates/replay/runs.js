@@ -28,7 +28,6 @@ function serverNode(frame, number) {
 
 const isServer = (kind) => kind === "uav" || kind === "station";
 const isUploaded = (task) => task.access >= 0 && task.offloaded > 0;
-const isLate = (task) => task.outcome !== "done" || task.latency_s > (task.deadline_s ?? Infinity);
 
 // The bits that go from one server to another: the swarm's pieces, and users' tasks that are relayed.
 function flows(frame) {

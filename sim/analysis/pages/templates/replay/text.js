@@ -15,6 +15,7 @@ const PREFIXES = [[1e9, "G"], [1e6, "M"], [1e3, "k"], [1, ""], [1e-3, "m"], [1e-
 const rounded = (value) => FOUR_DIGITS.format(value);
 const exact = (value) => EXACT.format(value);
 const percent = (share) => `${rounded(100 * share)} %`;
+const counted = (count, thing) => `${exact(count)} ${thing}${count === 1 ? "" : "s"}`;
 const words = (name) => name.replaceAll("_", " ").replace("uav", "UAV");
 const sum = (values) => values.reduce((total, value) => total + value, 0);
 

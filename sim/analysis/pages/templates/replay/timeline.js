@@ -9,9 +9,10 @@ const timedText = (event) => `${exact(event.time_s)} s: ${eventText(event)}`;
 
 // A frame's violations and losses include those of the slots that are skipped after it.
 function troubleText(run, index) {
-  const { violations, lost } = run.frames[index], first = slotOf(run, index), last = Math.min(first + run.step, run.stop) - 1;
+  const { violations, late, lost } = run.frames[index], first = slotOf(run, index), last = Math.min(first + run.step, run.stop) - 1;
   const troubles = Object.entries(lost).map(([cause, size]) => `${bits(size)} lost (${words(cause)})`);
-  if (violations) troubles.unshift(violations === 1 ? "a violation" : `${exact(violations)} violations`);
+  if (late) troubles.unshift(counted(late, "late task"));
+  if (violations) troubles.unshift(counted(violations, "violation"));
   if (!troubles.length) return "";
   return `${last > first ? `Slots ${exact(first)} to ${exact(last)}` : `Slot ${exact(first)}`}: ${troubles.join(", ")}`;
 }
@@ -32,8 +33,8 @@ function drawTimeline(strip, run, { start, stop }, goTo) {
   const leadTo = (made, slot) => { made.onclick = (click) => { click.stopPropagation(); goTo(slot); }; };
 
   if (run.warmup_slots > start) mark("div", "warm-up", "Warm-up, which metrics leave out", start, run.warmup_slots);
-  run.frames.forEach(({ violations, lost }, index) => {
-    const kind = Object.keys(lost).length ? "loss" : violations && "violation", slot = slotOf(run, index);
+  run.frames.forEach(({ violations, late, lost }, index) => {
+    const kind = Object.keys(lost).length ? "loss" : violations + late && "violation", slot = slotOf(run, index);
     if (kind) leadTo(mark("div", kind, troubleText(run, index), slot, slot + run.step), slot);
   });
   for (const event of run.events) leadTo(mark("div", "event", timedText(event), event.slot), event.slot);

@@ -31,16 +31,19 @@ class CellView(View):
 
         Weights are relative to the cell's highest. A device outside the cell has zeros, as all do for `None`.
         """
-        table = np.zeros((3, self.action_shape[1]))
+        table = np.zeros((3, *(seen.snr.shape[:-1] if seen else ()), self.action_shape[1]))
         if seen:
             weight = seen.weight / (seen.weight.max() or 1.0)
-            table[:, seen.device] = np.log1p(seen.snr), seen.local_bps / seen.bps_per_nat, weight
+            for row, values in zip(
+                table, (np.log1p(seen.snr), seen.local_bps / seen.bps_per_nat, weight), strict=True
+            ):
+                row[..., seen.device] = values
         return dict(zip(("snr", "local_rate", "weight"), table, strict=True))
 
     def decision(self, action: Floats, seen: CellObservation) -> Floats:
         """A member uploads where the action is above 0 or, if `partial`, offloads the share (action + 1)/2."""
-        share: Floats = unit_interval(action)[0, seen.device]
+        share: Floats = unit_interval(action)[..., 0, seen.device]
         return share if self._partial else (share > 0.5).astype(float)
 
-    def reward(self, outcome: CellOutcome) -> float:
-        return float(outcome.rate_bps[self._uav]) / 1e6
+    def reward(self, outcome: CellOutcome) -> Floats:
+        return outcome.rate_bps[..., self._uav] / 1e6

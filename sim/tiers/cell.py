@@ -7,6 +7,7 @@ import numpy as np
 from sim.control.cell import CellController, CellDecision, CellObservation, checked_cell
 from sim.control.cell_view import CellView
 from sim.engine.cell import CellProcesses
+from sim.engine.cell_batch import CellBatch
 from sim.engine.cell_columns import cell_columns, cell_outcomes
 from sim.physics.cell import uplink_rate_bps
 from sim.results.cell import CellMeter
@@ -67,6 +68,7 @@ CELL = Tier(
     meter=CellMeter,
     view=CellView,
     bounds=_bounds,
+    batch=CellBatch,
     diagnose=_diagnose,
     stand_in=_all_local,
 )

@@ -47,6 +47,25 @@ def test_a_batch_equals_the_engine(count, seed, limit_s, fixed_rate):
         assert_allclose(np.array(outcomes[0], float)[1:, number], engine.outcomes("swarm")[0][1:], rtol=1e-9)
 
 
+@given(st.integers(1, 6), st.integers(0, 10**6), st.booleans())
+def test_a_batch_of_cells_equals_the_engine(count, seed, partial):
+    rng = np.random.default_rng(seed)
+    gains = 10 ** rng.uniform(-7, -4, (3, count))
+    world = {
+        "slots": 3,
+        "devices": {"count": count, "weight": rng.uniform(1, 2, count)},
+        "channel": {"gain": gains},
+    }
+    envs = gymnasium.make_vec("uav_mec_sim/Cell-v0", 3, scenario=world, partial=partial)
+    engine = CellEnv(world, partial=partial, render_mode="ansi")  # only the engine renders
+    assert isinstance(envs, BatchEnv) and not engine.batch_type
+    actions = rng.uniform(-1, 1, (3, count))
+    observations, rewards = envs.reset()[0], envs.step(actions)[1]
+    for slot, action in enumerate(actions):
+        assert_allclose(observations[slot], engine.reset()[0], rtol=1e-6)
+        assert_allclose(rewards[slot], engine.step(action)[1], rtol=1e-9)
+
+
 def test_a_batch_keeps_the_contract_of_a_vector_environment():
     envs = gymnasium.make_vec("uav_mec_sim/Swarm-v0", num_envs=5, scenario=pair(queueing="none"))
     assert isinstance(envs, BatchEnv)
@@ -60,8 +79,10 @@ def test_a_batch_keeps_the_contract_of_a_vector_environment():
     assert_allclose(wrapped.step(np.tile(LOCAL, (5, 1)))[4]["episode"]["r"], 250)
 
 
-def test_worlds_of_a_batch_differ():
-    envs = gymnasium.make_vec("uav_mec_sim/Swarm-v0", num_envs=4, scenario="six_uav")
+@pytest.mark.parametrize(("name", "scenario"), [("Swarm", "six_uav"), ("Cell", "wpt_thirty")])
+def test_worlds_of_a_batch_differ(name, scenario):
+    envs = gymnasium.make_vec(f"uav_mec_sim/{name}-v0", num_envs=4, scenario=scenario)
+    assert isinstance(envs, BatchEnv)
     assert len(np.unique(envs.reset(seed=1)[0], axis=0)) == 4
 
 

@@ -1,4 +1,4 @@
-"""Writes the tables of keys and options in the manual from their declarations: `python -m docs.reference`."""
+"""Writes the tables of keys, options and metrics in the manual from their declarations: `python -m docs.reference`."""
 
 import json
 from collections.abc import Iterator
@@ -10,9 +10,11 @@ from pydantic.fields import FieldInfo
 
 from sim.controllers import BUILTINS
 from sim.plugins.catalogue import find
+from sim.results.system import SystemMeter
 from sim.scenario.spec import Spec
 from sim.scenario.validation import tables_in
 from sim.scenario.values import Cycle, Ramp, Uniform
+from sim.tiers import TIERS
 
 MARK = "<!-- The rest of this page is written by `python -m docs.reference`. -->"
 UNITS = {
@@ -41,11 +43,19 @@ def controller_options() -> Iterator[str]:
     for builtin in BUILTINS:
         (entry,) = (entry for entry in find(builtin.name) if entry.tier == builtin.tier)
         if fields := entry.options_type().model_fields:
-            yield f"\n### `[controllers.{builtin.name}]`\n\n| Option | Default | Meaning |\n|---|---|---|"
+            yield f"\n### `[controllers.{builtin.name}]` for the {builtin.tier} tier\n\n| Option | Default | Meaning |\n|---|---|---|"
             for name, field in fields.items():
                 words = [f"`{word}`" for word in get_args(field.annotation) if isinstance(word, str)]
                 choices = f" One of {', '.join(words)}." if words else ""
                 yield f"| `{name}` | {_default(field)} | {_meaning(field)}{choices} |"
+
+
+def metrics() -> Iterator[str]:
+    meters = {f"The `{tier.name}` tier": tier.meter for tier in TIERS} | {"The whole system": SystemMeter}
+    for title, meter in meters.items():
+        yield f"\n### {title}\n\n| Metric | Shown in | Better | Meaning |\n|---|---|---|---|"
+        for name, metric in meter.declared.items():
+            yield f"| `{name}` | {metric.unit} | {metric.better or ''} | {metric.definition} |"
 
 
 def _meaning(field: FieldInfo) -> str:
@@ -62,7 +72,12 @@ def _default(field: FieldInfo) -> str:
 def pages() -> dict[Path, str]:
     """Each page as it should read."""
     found = {}
-    for name, lines in (("scenarios.md", scenario_keys()), ("controllers.md", controller_options())):
+    written = {
+        "scenarios.md": scenario_keys(),
+        "controllers.md": controller_options(),
+        "results.md": metrics(),
+    }
+    for name, lines in written.items():
         path = Path(__file__).with_name(name)
         found[path] = "\n".join([path.read_text(encoding="utf-8").partition(MARK)[0] + MARK, *lines, ""])
     return found

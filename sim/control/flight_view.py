@@ -15,6 +15,14 @@ class FlightView(View):
     """Each UAV chooses its own velocity, and all share the reward. Lengths are in units of the area's longer side."""
 
     signed_features = True
+    observed_keys = (
+        *(
+            f"{table}.{key}"
+            for table in ("uavs", "users", "devices")
+            for key in ("count", "positions", "positions_m")
+        ),
+        *("uavs.grid", "uavs.altitude_m", "users.motion", "devices.motion", "devices.distance_m", "area_m"),
+    )
 
     def __init__(self, scenario: Scenario) -> None:
         super().__init__(scenario)
@@ -53,10 +61,19 @@ class FlightView(View):
         return seen.within_speed(velocity)
 
     def reward(self, outcome: FlightOutcome) -> Any:
-        """Over cells, ln(1 + the weighted rate in kbit/s)."""
+        """Over users, −ln(cost per Mbit), flight included; over cells, ln(1 + the weighted rate in kbit/s).
+
+        A logarithm gives the same gain the same reward in a world of any size.
+        """
+        if users := self.scenario.users:
+            cost_s = outcome.ground.cost_s.sum(-1) + users.prices.uav_s_per_j * outcome.flight_j.sum(-1)
+            return np.log((outcome.ground.bits.sum(-1) / 1e6 + 1e-9) / (cost_s + 1e-9))
         if self.scenario.devices:
             return np.log1p(outcome.ground.rate_bps.sum(-1) / 1e3)
         return 0.0
+
+    def counts(self, outcome: FlightOutcome) -> Any:
+        return not self.scenario.users or outcome.ground.bits.any(-1)
 
     def info(self, outcomes: Sequence[FlightOutcome]) -> dict[str, Any]:
         return {

@@ -16,6 +16,8 @@ class FlightRecord(NamedTuple):
     velocity: Floats
     """(n, 3) As it was flown."""
     too_close: bool
+    episode: int
+    later_slots: int
 
 
 class FlightProcesses(Processes):
@@ -43,12 +45,14 @@ class FlightProcesses(Processes):
         return [seen]
 
     def act(self, decisions: Sequence[Floats]) -> None:
-        fleet, later_slots = self.world.fleet, self.scenario.slots - 1 - self.world.slot
-        to_m = self._flight.after_slot_m(fleet.position_m, decisions[0], later_slots)
+        fleet, self._later_slots = self.world.fleet, self.scenario.slots - 1 - self.world.slot
+        to_m = self._flight.after_slot_m(fleet.position_m, decisions[0], self._later_slots)
         self._to_m = fleet.steered_m = np.where(fleet.alive[:, None], to_m, fleet.position_m)
         self._too_close = bool(self._flight.too_close(fleet.position_m[fleet.alive]))
 
     def end_slot(self) -> FlightRecord:
         fleet = self.world.fleet
         flown_m = (self._to_m - fleet.position_m) * fleet.alive[:, None]
-        return FlightRecord(flown_m / self.scenario.slot_s, self._too_close)
+        return FlightRecord(
+            flown_m / self.scenario.slot_s, self._too_close, self.world.episode, self._later_slots
+        )

@@ -8,6 +8,7 @@ from sim.control.flight import FlightOutcome
 from sim.engine.cell_columns import cell_outcomes
 from sim.engine.columns import stacked
 from sim.engine.ledger import SlotRecord
+from sim.engine.users_columns import users_outcomes
 from sim.scenario import Scenario
 
 
@@ -32,4 +33,6 @@ def flight_outcomes(closed: Sequence[SlotRecord], scenario: Scenario) -> list[Fl
 
 
 def _ground_outcomes(closed: Sequence[SlotRecord], scenario: Scenario) -> list[Any]:
+    if scenario.users:
+        return users_outcomes(closed, scenario)
     return cell_outcomes(closed, scenario) if scenario.devices else []

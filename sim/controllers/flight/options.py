@@ -30,7 +30,7 @@ class FlightOptions(options.ActorCriticOptions):
     """γ: the weight of the next slot's value."""
 
     def refusal(self, scenario: Scenario, name: str) -> str | None:
-        ground = scenario.devices
+        ground = scenario.users or scenario.devices
         if not ground:
             return f"{name} learns to fly over users or devices, and this scenario has neither."
         slots = max(self.batch, self.engine_slots_per_update + self.initial_slots)

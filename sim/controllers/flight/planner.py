@@ -10,6 +10,7 @@ from sim.controllers.flight.follow import Follow
 from sim.errors import InputError
 from sim.optimum.cell_prospect import cell_future
 from sim.optimum.flight_plan import FlightPlanner, Prospect
+from sim.optimum.users_prospect import users_future
 
 MOST_SLOTS, MOST_PAIRS = 20_000, 5_000_000
 
@@ -19,7 +20,7 @@ class Planner(FlightController):
 
     def start(self) -> None:
         scenario, self._plan_m = self.scenario, np.empty(0)
-        ground = scenario.devices
+        ground = scenario.users or scenario.devices
         if not ground:
             raise InputError("planner flies over users or devices, and this scenario has neither.")
         pairs = scenario.slots * scenario.uavs.count * ground.count
@@ -38,9 +39,9 @@ class Planner(FlightController):
         return "sees the future"
 
     def _plan(self, seen: FlightObservation) -> Floats:
-        scenario = self.scenario
-        future: list[Prospect] = list(cell_future(scenario, seen.episode))
-        planner = FlightPlanner(future, seen, scenario.uavs.rotor, 0.0)
+        scenario, users = self.scenario, self.scenario.users
+        future: list[Prospect] = list((users_future if users else cell_future)(scenario, seen.episode))
+        planner = FlightPlanner(future, seen, scenario.uavs.rotor, users.prices.uav_s_per_j if users else 0.0)
         return planner.improved(self._followed_m(seen, future))
 
     def _followed_m(self, seen: FlightObservation, future: list[Prospect]) -> Floats:

@@ -76,10 +76,14 @@ def backlog(world: StyledGroups) -> CaptionedFigure | None:
 
 
 def losses(world: StyledGroups) -> CaptionedFigure | None:
-    groups = world.having("slots", "lost_bits")
-    curves = _averages(groups, lambda run: column(run, "lost_bits").cumsum(), 1e-6, window=1)
-    sentence = "Bits lost to failures and empty batteries, by the slot that created them; means over seeds."
-    return _figure(world, {"Lost so far (Mbit)": curves}, sentence, smooth=False)
+    def so_far(name: str, scale: float) -> Curves:
+        return _averages(world.having("slots", name), lambda run: column(run, name).cumsum(), scale, window=1)
+
+    curves = {
+        "Lost so far (Mbit)": so_far("lost_bits", 1e-6),
+        "Users' tasks lost so far": so_far("tasks_lost", 1),
+    }
+    return _figure(world, curves, "Lost work, by the slot that created it; means over seeds.", smooth=False)
 
 
 def metric_curves(groups: Sequence[Group], name: str, scale: float = 1, window: int | None = None) -> Curves:

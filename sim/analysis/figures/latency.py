@@ -1,12 +1,16 @@
 """Slots one by one: the distribution of their latencies, and the first few side by side."""
 
+from collections.abc import Mapping
+
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from sim.analysis.figures.canvas import (
     CaptionedFigure,
+    Floats,
     LegendItems,
     StyledGroups,
     legend,
@@ -24,29 +28,38 @@ _MOST_SIDE_BY_SIDE = 6
 
 
 def distribution(world: StyledGroups) -> CaptionedFigure | None:
-    shares = np.linspace(0, 1, 1001)
-    quantiles = {}
-    for group in world.having("slots", "latency_s"):
-        latencies = np.concatenate([run.column("latency_s").dropna() for run in group.runs])
-        if latencies.size:
-            quantiles[group] = np.quantile(latencies, shares, method="inverted_cdf")
-    if not quantiles:
+    latencies_s = {
+        group: np.concatenate([run.column("latency_s").dropna() for run in group.runs])
+        for group in world.having("slots", "latency_s")
+    }
+    latencies_s = {group: values for group, values in latencies_s.items() if values.size}
+    if not latencies_s:
         return None
-    figure, (axes,) = panels(1, 2.8)
-    items: LegendItems = []
-    for group, latency_s in quantiles.items():
-        (line,) = axes.plot(latency_s, 100 * shares, markevery=(100, 200), **world.style(group).line)
-        lost = estimate(group.metric("lost_share")).mean
-        items.append((line, group.name + (f", {number(100 * lost, 2)} % of bits lost" if lost > 0 else "")))
-    items += _limit(world, axes, "x")
-    low, high = min(q[100] for q in quantiles.values()), max(q[-1] for q in quantiles.values())
-    axes.set(xlabel="Mean latency of a slot (s)", ylabel="Slots at or below it (%)")
-    axes.set_xscale(scale_for(low, high))
-    axes.grid()
-    legend(figure, items)
+    figure, items = draw_distribution(world, latencies_s)
+    for place, group in enumerate(latencies_s):
+        if (lost := estimate(group.metric("lost_share")).mean) > 0:
+            items[place] = (items[place][0], f"{group.name}, {number(100 * lost, 2)} % of bits lost")
+    figure.axes[0].set(xlabel="Mean latency of a slot (s)", ylabel="Slots at or below it (%)")
+    legend(figure, items + _limit(world, figure.axes[0], "x"))
     return CaptionedFigure(
         figure, "All seeds together. Latency covers completed bits; the legend names any losses."
     )
+
+
+def draw_distribution(world: StyledGroups, samples: Mapping[Group, Floats]) -> tuple[Figure, LegendItems]:
+    """The share of each group's sample that is at or below each value."""
+    shares = np.linspace(0, 1, 1001)
+    quantiles = {
+        group: np.quantile(sample, shares, method="inverted_cdf") for group, sample in samples.items()
+    }
+    figure, (axes,) = panels(1, 2.8)
+    for group, values in quantiles.items():
+        axes.plot(values, 100 * shares, markevery=(100, 200), **world.style(group).line)
+    axes.set_xscale(
+        scale_for(min(q[100] for q in quantiles.values()), max(q[-1] for q in quantiles.values()))
+    )
+    axes.grid()
+    return figure, world.legend_items(list(samples))
 
 
 def first_slots(world: StyledGroups) -> CaptionedFigure | None:

@@ -17,8 +17,15 @@ from sim.analysis.reading.run import Run
 def learning_definitions(groups: Sequence[Group]) -> dict[str, Definition]:
     """What any of the groups measured during training."""
     columns = {name for group in groups for name in group.first.tables["learning"].columns}
-    definitions = {"reward": Definition("Reward", "per slot")} | definitions_of(groups)
-    return {name: definition for name, definition in definitions.items() if name in columns}
+    tiers = list(dict.fromkeys(tier for group in groups for tier in _trained(group.first)))
+    # Each tier has a reward of its own.
+    rewards = (
+        {f"{tier}_reward": f"Reward, {tier}" for tier in tiers} if len(tiers) > 1 else {"reward": "Reward"}
+    )
+    definitions = {
+        name: Definition(title, "per slot") for name, title in rewards.items() if "reward" in columns
+    }
+    return definitions | {name: one for name, one in definitions_of(groups).items() if name in columns}
 
 
 def learning_curves(world: StyledGroups) -> CaptionedFigure | None:
@@ -46,7 +53,7 @@ def learning_curves(world: StyledGroups) -> CaptionedFigure | None:
 def training_curves(groups: Sequence[Group], name: str, scale: float) -> Curves:
     """By slots of experience: the `mean` over seeds, and the lowest and highest seed."""
     curves = {}
-    for group in [group for group in groups if name in group.first.tables["learning"]]:
+    for group in [group for group in groups if group.first.tables["learning"]]:
         seeds = pd.concat([_curve(run, name) for run in group.runs], axis=1).sort_index() * scale
         parts = {"mean": seeds.mean, "low": seeds.min, "high": seeds.max}
         curve = pd.DataFrame({part: of(axis=1, skipna=False) for part, of in parts.items()})
@@ -61,6 +68,14 @@ def draw_training(world: StyledGroups, axes: Axes, curves: Curves) -> None:
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
 
 
+def _trained(run: Run) -> list[str]:
+    hashes = run.summary.hashes if run.tables["learning"] else {}
+    return [tier for tier in run.summary.controllers if hashes.get(f"{tier}_policy")]
+
+
 def _curve(run: Run, name: str) -> "pd.Series[float]":
-    rows = run.tables["learning"].read(["slots_seen", name]).drop_duplicates("slots_seen", keep="last")
-    return rows.set_index("slots_seen")[name].astype(float)
+    rows = run.tables["learning"].read(list(dict.fromkeys(["slots_seen", "tier", "reward", name])))
+    for tier in _trained(run):
+        if name == f"{tier}_reward":  # where one tier alone was trained, no row names it
+            rows[name] = rows["reward"].where(rows["tier"].isna() | (rows["tier"] == tier))
+    return rows.groupby("slots_seen")[name].last().astype(float)

@@ -44,7 +44,8 @@ def range_graph(world: StyledGroups) -> CaptionedFigure | None:
     first = max((group.first for group in world.groups), key=lambda run: len(run.recorded))
     slot = snapshots.example_slot(first)
     reached = [g for g in world.groups if slot in g.first.recorded and g.first.tables["positions"]]
-    if not reached:
+    # Without a swarm or cells, the figure of users' tasks shows the graph.
+    if not reached or (first.tables["tasks"] and not first.tables["pieces"] and not first.tables["devices"]):
         return None
     averaged = all(snapshots.is_fixed(group.first) for group in reached) and bool(first.measured)
     crowded = len(snapshots.places(next(snapshots.positions(first, range(1))), "uav")) > _MOST_LABELLED
@@ -85,10 +86,11 @@ def _layout(run: Run, slot: int, flow_slots: range) -> _Layout:
     flows = flows[flows["source"] != flows["target"]].astype({"source": int, "target": int})
     devices = snapshots.places(nodes, "device")
     offloaded = run.tables["devices"].read(["device", "offloaded"], one).set_index("device")["offloaded"]
+    uavs, links = snapshots.places(nodes, "uav"), snapshots.linked_pairs(next(snapshots.edges(run, one)))
     return _Layout(
-        snapshots.places(nodes, "uav").to_numpy(),
+        uavs.to_numpy(),
         devices.to_numpy(),
-        snapshots.linked_pairs(next(snapshots.edges(run, one))).to_numpy(),
+        links[links["target"] < len(uavs)].to_numpy(),  # stations are numbered after the UAVs
         flows.assign(mbit=flows["bits"] / 1e6 / max(len(flow_slots), 1)),
         (offloaded.reindex(devices.index) > 0).to_numpy(),
     )

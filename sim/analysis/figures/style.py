@@ -49,6 +49,7 @@ ACTIVITY_COLOURS = {
     "Sending": "#77AADD",
     "WPT": "#EEDD88",
     "Uplink": "#44BB99",
+    "Users' tasks": "#FFAABB",
     "Flight": "#CCCCCC",
     "Waiting": "#CCCCCC",
 }

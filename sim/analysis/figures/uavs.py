@@ -22,7 +22,7 @@ from sim.analysis.figures.style import ACTIVITY_COLOURS, BACKING
 from sim.analysis.reading.run import Run
 from sim.analysis.reading.table import thinned
 
-_CAUSES = {"compute_j": "Computing", "link_j": "Sending", "wpt_j": "WPT"}
+_CAUSES = {"compute_j": "Computing", "link_j": "Sending", "wpt_j": "WPT", "served_j": "Users' tasks"}
 _MOST_SEPARATE_BARS = 30
 _MOST_NUMBERED = 12
 

@@ -170,24 +170,25 @@ def _load(folders: list[Path]) -> "analysis.Runs":
 def _choices(
     runs: "analysis.Runs", names: list[str] | None, controllers: list[str] | None, where: list[str] | None
 ) -> dict[str, Any]:
-    """A controller's own name may hold commas and equals signs, so known names are matched first."""
-    known = sorted(
-        {name for group in runs.groups for name in (group.name, group.label)}, key=len, reverse=True
-    )
+    """A controller's own name may hold commas and equals signs, so it is looked for first."""
+    from sim.analysis.reading.groups import called
 
     def pair(text: str, option: str) -> tuple[str, str]:
-        if "=" not in text:
+        starts = [text[:place] for place, character in enumerate(text) if character == "="]
+        if not starts:
             raise analysis.AnalysisError(
                 f"{option} {text} has no equals sign. Give it as {option} NAME=VALUE."
             )
-        key = next((name for name in known if text.startswith(f"{name}=")), text.partition("=")[0])
+        key = next((name for name in reversed(starts) if called(name, runs.groups)), starts[0])
         return key, text[len(key) + 1 :]
 
     return {
         "names": dict(pair(text, "--name") for text in names or ()),
         "where": dict(pair(text, "--where") for text in where or ()),
         "controllers": [
-            name for text in controllers or () for name in ([text] if text in known else _listed(text))
+            name
+            for text in controllers or ()
+            for name in ([text] if called(text, runs.groups) else _listed(text))
         ],
     }
 

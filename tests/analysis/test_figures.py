@@ -11,7 +11,7 @@ from matplotlib.text import Text
 import analysis
 from sim.analysis.figures.catalogue import catalogue
 from sim.analysis.figures.style import assign_styles, plain
-from tests.analysis.folders import write_swarm, write_table
+from tests.analysis.folders import edit_summary, write_swarm, write_table
 
 
 def legend_of(figure):
@@ -174,3 +174,15 @@ def test_events_are_marked_at_their_times_and_uavs_lines_are_numbered(tmp_path):
 def test_a_built_in_controller_keeps_its_colour_beside_another_tiers():
     alone = assign_styles([("follow", "follow")])["follow"]
     assert assign_styles((name, name) for name in ("greedy+hover", "greedy+follow"))["greedy+follow"] == alone
+
+
+def test_two_tiers_that_learn_together_have_a_reward_each(tmp_path):
+    write_swarm(tmp_path)
+    edit_summary(tmp_path, controllers={"a": "ppo", "b": "ppo"}, hashes={"a_policy": "1", "b_policy": "2"})
+    rows = {"slots_seen": [0, 9, 0, 9], "tier": list("aabb"), "reward": [1, 2, 30, 40]}
+    write_table(tmp_path / "learning", pd.DataFrame(rows))
+    drawn = {
+        axes.get_ylabel(): axes.lines[0].get_ydata().tolist()
+        for axes in one_figure(tmp_path, "learning").axes
+    }
+    assert drawn == {"Reward, a (per slot)": [1, 2], "Reward, b (per slot)": [30, 40]}

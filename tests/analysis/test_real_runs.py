@@ -1,11 +1,15 @@
 """The simulator's own folders, from end to end."""
 
 import matplotlib.figure
+import numpy as np
 import pandas as pd
 import pytest
 
 import analysis
 from sim.api import run
+from sim.control import SwarmController
+from sim.control.swarm_view import SwarmView
+from sim.control.training import TrainedLearner
 from tests.analysis.layout import layout_faults
 
 CHANGING = [
@@ -62,3 +66,74 @@ def test_the_queueing_mode_can_be_varied(tmp_path):
         mode: pd.read_parquet(tmp_path / mode / "slots")["latency_s"].mean() for mode in ("fifo", "none")
     }
     assert table["latency_s"].to_dict() == pytest.approx(expected)
+
+
+@pytest.fixture(scope="module")
+def users(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("users")
+    for name in ("co", "lc"):
+        for count in (4, 8):
+            overrides = {"slots": 5, "users.count": count, "bounds": False}
+            run(
+                "hotspots",
+                [f"users={name}", "flight=hover"],
+                overrides=overrides,
+                out=folder / f"{name}{count}",
+            )
+    return folder
+
+
+def test_users_are_ranked_by_cost_and_drawn_over_their_number_under_the_names_that_were_given(users):
+    cost_s = {path.name: pd.read_parquet(path / "tasks")["cost_s"].mean() for path in users.iterdir()}
+    runs = analysis.load(users)
+    savings = analysis.summary(runs, "users=lc").set_index(["controller", "users.count"])["cost_saving"]
+    assert savings["co+hover", 8] == pytest.approx(1 - cost_s["co8"] / cost_s["lc8"])
+    assert "lowest cost" in runs._repr_html_()
+    figure = analysis.plot(runs, "cost_s", names={"lc": "Local"}, controllers=["lc", "co"])
+    assert [text.get_text() for text in figure.legends[0].get_texts()] == ["Local", "co"]
+    assert figure.axes[0].lines[1].get_ydata() == pytest.approx([cost_s["co4"], cost_s["co8"]])
+
+
+def test_users_tasks_get_their_figures(users):
+    figures = analysis.draw(analysis.load(users / "co8", users / "lc8"))
+    assert {name: layout_faults(figure) for name, figure in figures.items()} == {name: [] for name in figures}
+    tasks = pd.read_parquet(users / "co8/tasks")
+    slowest, deadline = (line.get_xdata()[-1] for line in figures["task-latency"].axes[0].lines[::2])
+    assert (slowest, deadline) == (tasks["latency_s"].max(), 1)
+    uploads = [axes.collections[1].get_segments() for axes in figures["offloading"].axes]
+    uavs_x = {0: 450, 1: 500, 2: 550}
+    assert [upload[1][0] for upload in uploads[0]] == tasks["access"][-8:].map(uavs_x).tolist()
+    assert uploads[1] == []
+    assert [axes.get_title() for axes in figures["energy-by-uav"].axes] == ["co+hover"]
+
+
+class Drift(TrainedLearner, SwarmController):
+    """A user's own learner, whose every update moves its split towards the first UAV."""
+
+    view_type = SwarmView
+    lean = 0.0
+
+    def act(self, observation):
+        shares = np.ones((len(next(iter(observation.values()))), *self.view.action_shape))
+        shares[..., 0] += self.lean
+        return shares / shares.sum(axis=-1, keepdims=True)
+
+    def explore(self, observation, noise, step):
+        return self.act(observation)
+
+    def learn(self, rollout, step):
+        self.lean += 1
+
+    def weights(self):
+        return {"lean": np.array(self.lean)}
+
+    def load(self, weights):
+        self.lean = float(weights["lean"])
+
+
+def test_a_users_own_learner_is_in_the_convergence_figure(tmp_path):
+    result = run("eight_uav", Drift, overrides={"slots": 5, "controllers.drift.updates": 3}, out=tmp_path)
+    figure = analysis.plot(analysis.load(result), "reward", "training")
+    curve = result.table("learning")[["slots_seen", "reward"]]
+    assert curve["reward"].nunique() > 1
+    assert figure.axes[0].lines[0].get_xydata().tolist() == curve.values.tolist()

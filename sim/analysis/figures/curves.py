@@ -138,7 +138,7 @@ def _figure(
         if 0 < first.summary.warmup_slots < 1.02 * panel.get_xlim()[1]:
             marks += mark(panel, "End of the warm-up", x=first.summary.warmup_slots)
     legend(figure, world.legend_items(drawn) + marks)
-    if smooth:
+    if smooth and _window(first) > 1:
         sentence += f" Lines are moving averages over {_window(first):,} slots and all seeds"
         banded = any(len(curves) <= _MOST_BANDS for curves in by_heading.values())
         sentence += "; bands reach from the least to the greatest value in that window." if banded else "."

@@ -61,8 +61,7 @@ def plot(
     if over is None and len(keys) > 1:
         raise AnalysisError(f"Several keys were varied. Choose one to draw over: {', '.join(keys)}.")
     over = require(over or [*keys, "controllers"][0], [*keys, "time", "training", "controllers"], "axis")
-    words = Names(names or {})
-    words.check(runs, [metric, *shown_definitions(runs)])
+    words = Names(names or {}, runs, [metric, *shown_definitions(runs)])
     own = [*words.own.values()]
     if out is not None:
         refuse_unsigned(Path(out), _SIGNATURE)

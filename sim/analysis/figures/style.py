@@ -39,8 +39,8 @@ _HATCHES = ("", "/////", "-----", ".....")
 # A built-in controller has the same colour in every report, unless another controller there holds it.
 _USUAL_COLOUR = {
     **{"maddpg": 0, "ddpg": 1, "ppo": 2, "pso": 3, "urm": 4, "lc": 5, "optimal": 6, "lyapunov": 7},
-    **{"drcom": 0, "co": 1, "cd": 3, "lra": 4, "greedy": 9, "partial": 7},
-    **{"gnn": 8, "random": 10, "follow": 3, "hover": 4, "planner": 8},
+    **{"drcom": 0, "co": 1, "cd": 3, "greedy": 4, "lra": 9, "partial": 7},
+    **{"gnn": 8, "random": 10, "follow": 3, "hover": 1, "planner": 8},
 }
 
 # What a UAV is doing. These come from Tol's light scheme, so that none is taken for a controller.

@@ -49,7 +49,7 @@ def over_key(sweep: Sweep, styles: Mapping[str, Style]) -> CaptionedFigure | Non
         cells = {group: (row.get(name, np.nan), row.get(f"{name}_ci", np.nan)) for group, row in rows.items()}
         curves = [{value: cells[group] for value, group in curve.items()} for curve in sweep.curves.values()]
         lines = draw_points(panel, sweep.key, curves, looks, definitions[name])
-        panel.set(xlabel=plain(panel.get_xlabel()), ylabel=plain(definitions[name].heading, 22))
+        panel.set(xlabel=plain(panel.get_xlabel()), ylabel=plain(definitions[name].heading, 20))
     items: LegendItems = list(zip(lines, sweep.curves, strict=True))
     legend(figure, items)
     zeros = zeros_sentence([definitions[name] for name in compared if name not in metrics])

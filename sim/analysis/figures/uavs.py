@@ -38,10 +38,14 @@ def energy_by_cause(world: StyledGroups, causes: Mapping[str, str] = _CAUSES) ->
     groups, which = leading(
         [group for group in world.groups if group.first.measured and group.first.tables["uavs"]]
     )
-    energies = [_mean_energies(group.first, causes) for group in groups]
-    highest = max((energy.sum(axis=1).max() for energy in energies if len(energy)), default=0)
-    if not highest > 0 or energies[0].size == 1:  # a single number needs no figure
+    spent = {group: _mean_energies(group.first, causes) for group in groups}
+    groups = [group for group, energy in spent.items() if energy.any(axis=None)]
+    energies = [spent[group] for group in groups]
+    if not groups or energies[0].size == 1:  # a single number needs no figure
         return None
+    if idle := ", ".join(group.name for group in spent if group not in groups):
+        which += f" The UAVs spend nothing under {idle}."
+    highest = max(energy.sum(axis=1).max() for energy in energies)
     figure, axes = panels(len(groups), 2.0, across=3 if len(energies[0]) <= _MOST_SEPARATE_BARS else 2)
     for panel, energy in zip(axes, energies, strict=True):
         tops = energy.cumsum(axis=1)

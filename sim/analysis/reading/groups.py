@@ -67,6 +67,14 @@ class Group:
             self.variant if run.complete else f"{self.variant} ({run.status} at slot {run.recorded.stop:,})"
         )
 
+    def has(self, name: str) -> bool:
+        """Whether this is its label, or names some of its controllers as `--controllers` would."""
+        own = self.first.summary.controllers
+        parts = [part.partition("=")[::2] if "=" in part else ("", part) for part in name.split("+")]
+        return name == self.label or all(
+            part.rpartition(":")[2] in ([own.get(tier)] if tier else own.values()) for tier, part in parts
+        )
+
     @cached_property
     def metrics(self) -> pd.DataFrame:
         """A row per seed and a column per metric."""
@@ -146,12 +154,7 @@ class Runs:
             return {}
         baselines = {}
         for world, groups in self.worlds.items():
-            complete = [group for group in groups if group.first.complete]
-            matches = [group for group in complete if group.name == name] or [
-                group
-                for group in complete
-                if name in (group.label, *group.first.summary.controllers.values())
-            ]
+            matches = called(name, [group for group in groups if group.first.complete])
             if len(matches) > 1:
                 raise AnalysisError(f"The baseline {name} is ambiguous in {world}. {_offer(matches)}")
             if matches:
@@ -159,6 +162,11 @@ class Runs:
         if not baselines:
             raise AnalysisError(f"No complete run has the baseline {name}. {_offer(self.groups)}")
         return baselines
+
+
+def called(name: str, groups: Sequence[Group]) -> list[Group]:
+    """The groups with exactly this name, or else those that have it."""
+    return [group for group in groups if group.name == name] or [group for group in groups if group.has(name)]
 
 
 def _offer(groups: Sequence[Group]) -> str:

@@ -1,13 +1,13 @@
 """The part of the results that goes into one figure or table of a paper, under the author's own names."""
 
 import difflib
+import re
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 
 from sim.analysis.errors import AnalysisError
 from sim.analysis.reading.definitions import Definition
-from sim.analysis.reading.groups import Group, Runs, definitions_of
+from sim.analysis.reading.groups import Group, Runs, called, definitions_of
 from sim.analysis.reading.keys import key_title
 from sim.analysis.reading.settings import Value, describe, differing_keys, show
 
@@ -27,9 +27,9 @@ def select(runs: Runs, controllers: Sequence[str], where: Mapping[str, object]) 
             text if text in values.values() else text.removesuffix(".0"), values.values(), f"{key} of"
         )
         groups = [group for group in groups if values.get(group, text) == text]
-    for name in controllers:
-        require(name, (known for group in groups for known in (group.name, group.label)), "controller")
-    chosen = [group for name in controllers for group in groups if name in (group.name, group.label)]
+    for name in [name for name in controllers if not called(name, groups)]:
+        require(name, (group.name for group in groups), "controller")
+    chosen = [group for name in controllers for group in called(name, groups)]
     return list(dict.fromkeys(chosen)) or groups
 
 
@@ -54,22 +54,37 @@ def require(name: str, known: Iterable[str], kind: str) -> str:
     return name
 
 
-@dataclass(frozen=True)
 class Names:
     """The author's words for controllers, metrics and keys, and ours for the rest."""
 
-    own: Mapping[str, str]
-
-    def check(self, runs: Runs, metrics: Iterable[str]) -> None:
-        known = [name for group in runs.groups for name in (group.name, group.label, *settings(group))]
-        known += metrics
-        for name in self.own:
+    def __init__(self, own: Mapping[str, str], runs: Runs, metrics: Iterable[str]) -> None:
+        self.own, self._groups = own, runs.groups
+        known = [*(name for group in runs.groups for name in (group.name, *settings(group))), *metrics]
+        for name in [name for name in own if not called(name, runs.groups)]:
             require(name, known, "controller, metric or varied key")
 
     def controller(self, group: Group, without: str | None = None) -> str:
+        """A name that fits several controllers, such as `follow`, replaces only its own part of their labels."""
         options = describe(tuple(pair for pair in group.options if pair[0] != without))
-        name = ", ".join([self.own.get(group.label, group.label), *options])
-        return self.own.get(", ".join([group.label, *options]), name)
+        if (variant := ", ".join([group.label, *options])) in self.own:
+            return self.own[variant]
+        whole = [
+            name for name in self.own if {one.label for one in called(name, self._groups)} == {group.label}
+        ]
+        whole = [name for name in whole if group.has(name)]
+        label = re.sub(r"[^+ ]+", lambda part: self.own.get(part[0], part[0]), self._distinct(group.label))
+        return ", ".join([self.own[max(whole, key=len)] if whole else label, *options])
+
+    def _distinct(self, label: str) -> str:
+        """Without the controllers that every run has, such as the `follow` of `lc+follow` and `co+follow`."""
+        names, space, caveat = label.partition(" (")
+        everyone = [group.label.partition(" (")[0].split("+") for group in self._groups]
+        own = [
+            part
+            for place, part in enumerate(names.split("+"))
+            if any(o[place : place + 1] != [part] for o in everyone)
+        ]
+        return ("+".join(own) or names) + space + caveat
 
     def metric(self, name: str, definition: Definition) -> str:
         return self.own.get(name, definition.heading)

@@ -87,7 +87,9 @@ def _against(
         compared = [name for name in names if definitions[name].is_compared]
         gain = [margin_name(name) for name in compared if not is_energy(name)]
         columns = ["pairs", *gain, *(f"{name}_diff" for name in with_companions(compared, definitions))]
-        if len(rows := _worlds_with(frame, [f"{name}_diff" for name in compared])):
+        differences = [f"{name}_diff" for name in compared]
+        rows = _worlds_with(frame, differences)
+        if rows.filter(differences).any(axis=None):
             yield tabulate(f"{title} against {baseline}", _PAIRED, rows, columns, definitions)
 
 

@@ -45,8 +45,7 @@ def latex_table(
     baseline = baseline or runs.first_controller
     frame, known = chosen_summary(runs, groups, baseline)
     declared = shown_definitions(runs)
-    words = Names(names or {})
-    words.check(runs, [*declared, *known])
+    words = Names(names or {}, runs, [*declared, *known])
     objectives = [name for name, one in declared.items() if one.role == "objective"]
     columns = [columns] if isinstance(columns, str) else columns
     columns = columns or [name for name in with_companions(objectives, declared) if name in known]

@@ -21,7 +21,7 @@ def five_seeds(tmp_path_factory):
     folder = tmp_path_factory.mktemp("seeds")
     for label, energies in {"urm": URM, "ours": OURS}.items():
         for seed, energy in enumerate(energies):
-            write_swarm(folder / f"{label}-{seed}", label, seed=seed, energy=[energy])
+            write_swarm(folder / f"{label}-{seed}", label, seed=seed, energy=[energy], latency=energy / 200)
     return analysis.load(folder)
 
 

@@ -37,10 +37,10 @@ def equal_turns(seen):
     return CellDecision(np.ones(count), 0.5, np.full(count, 0.5 / count))
 
 
-def simulate(source, overrides=(), split=uniform, modes=equal_turns):
+def simulate(source, overrides=(), split=uniform, modes=equal_turns, controllers=None):
     """The tables of a run as DataFrames, with the `world` and the observations that the swarm was `shown`."""
     scenario = load(source, overrides)
-    simulation, closed, shown = Simulation(scenario), [], []
+    simulation, closed, shown = Simulation(scenario, controllers), [], []
     for _ in range(scenario.slots):
         swarms, cells = (simulation.observations.get(tier, []) for tier in ("swarm", "cell"))
         shown += swarms

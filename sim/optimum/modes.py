@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from sim.arrays import Floats, Ints
-from sim.optimum.candidates import best_flips, best_prefix
 from sim.optimum.compiled import INTEGER, entry, kernel
 from sim.optimum.mode_bound import OPEN, Tangent, bound_at
 from sim.optimum.ordering import descending
@@ -29,6 +28,11 @@ def best_modes(cell: Cell, node_budget: int = NODE_BUDGET) -> BestModes:
     """Search at most `node_budget` nodes, and always the first, for the modes with the highest rate."""
     offloaded, rate_bps, bound_bps = _search(*unpacked(cell), node_budget)
     if bound_bps > rate_bps:  # a search cut short should still be no worse than the heuristics
+        from sim.optimum.candidates import (
+            best_flips,
+            best_prefix,
+        )  # few runs get here, and they take long to compile
+
         for start in (offloaded, best_prefix(cell, cell.weight * np.sqrt(cell.snr))):
             polished = best_flips(cell, start)
             if (polished_bps := best_time_shares(cell, polished).rate_bps) > rate_bps * (1 + TIE):

@@ -58,7 +58,7 @@ class QueuedBound:
 
     @classmethod
     def of(cls, scenario: Scenario) -> "QueuedBound":
-        in_order = scenario.queueing == "fifo" and getattr(scenario, "users", None) is None
+        in_order = scenario.queueing == "fifo" and scenario.users is None
         uavs = scenario.uavs
         return cls(uavs.cpu_bits_per_s, uavs.cpu_j_per_bit, scenario.slot_s, scenario.tasks.limit_s, in_order)
 

@@ -128,7 +128,17 @@ def random_world(rng):
         world["uavs"]["motion"] = {"offsets_m": offsets_m, "speed_m_per_s": rng.uniform(1, 9, count).tolist()}
     elif rng.random() < 0.4:
         world["devices"] = {"count": count}
+    if rng.random() < 0.3:  # their tasks take up the same CPUs and links
+        tasks = {"arrivals": {"probability": 0.3}, "size_mbit": 1.0, "cycles_per_bit": 800, "deadline_s": 5.0}
+        world |= {"area_m": [[0, 300], [0, 200]], "users": {"count": 4, "tasks": tasks}}
+        world["stations"] = {"positions_m": [[50.0, 50.0, 0.0]], "cpu_ghz": 3.0}
     return world
+
+
+def play(world, split):
+    scenario = load(world)
+    users = scenario.users and {"users": choose(scenario, "users=random")["users"].build(scenario)}
+    return simulate(scenario, split=split, controllers=users)
 
 
 def rivals(scenario, rng):
@@ -164,7 +174,7 @@ def bound_over(run, counted):
 def test_no_controller_beats_the_bound_of_anothers_run(short_blocks, seed):
     rng = np.random.default_rng(seed)
     world = random_world(rng)
-    runs = [simulate(world, split=split) for split in rivals(load(world), rng)]
+    runs = [play(world, split) for split in rivals(load(world), rng)]
     for run in runs:
         counted = met_limit(runs[0]) & met_limit(run)
         assert run.slots.energy_weighted_j[counted].sum() >= bound_over(runs[0], counted)
@@ -176,10 +186,11 @@ def test_no_cpu_ever_gets_more_than_the_bound_allows_it(seed):
     rng = np.random.default_rng(seed)
     scenario = load(world := random_world(rng))
     *_, greedy = rivals(scenario, rng)
-    run = simulate(world, split=greedy)
+    run = play(world, greedy)
     counted, speed = met_limit(run), scenario.uavs.cpu_bits_per_s
     loads = run.uavs.load_bits.to_numpy().reshape(-1, len(speed)) * counted[:, None]
-    carry = Carry(speed, scenario.slot_s, scenario.tasks.limit_s, scenario.queueing == "fifo")
+    in_order = scenario.queueing == "fifo" and "users" not in world
+    carry = Carry(speed, scenario.slot_s, scenario.tasks.limit_s, in_order)
     left = np.zeros(len(speed))
     for seen, counts, load_bits in zip(run.shown, counted, loads, strict=True):
         carry.advance(

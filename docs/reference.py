@@ -43,7 +43,8 @@ def controller_options() -> Iterator[str]:
     for builtin in BUILTINS:
         (entry,) = (entry for entry in find(builtin.name) if entry.tier == builtin.tier)
         if fields := entry.options_type().model_fields:
-            yield f"\n### `[controllers.{builtin.name}]` for the {builtin.tier} tier\n\n| Option | Default | Meaning |\n|---|---|---|"
+            yield f"\n### `[controllers.{builtin.name}]` for the {builtin.tier} tier\n"
+            yield "| Option | Default | Meaning |\n|---|---|---|"
             for name, field in fields.items():
                 words = [f"`{word}`" for word in get_args(field.annotation) if isinstance(word, str)]
                 choices = f" One of {', '.join(words)}." if words else ""

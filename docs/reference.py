@@ -13,10 +13,12 @@ from sim.plugins.catalogue import find
 from sim.results.system import SystemMeter
 from sim.scenario.spec import Spec
 from sim.scenario.validation import tables_in
-from sim.scenario.values import Cycle, Ramp, Uniform
+from sim.scenario.values import Cycle, File, Ramp, Uniform
 from sim.tiers import TIERS
 
 MARK = "<!-- The rest of this page is written by `python -m docs.reference`. -->"
+FORMS = (Cycle, Ramp, Uniform, File)
+"""Tables that many keys take, and that the page describes once."""
 UNITS = {
     "dbm_per_hz": "dBm/Hz", "m_per_s": "m/s", "kg_per_m3": "kg/m³", "m2": "m²", "ghz": "GHz", "mhz": "MHz",
     "mbps": "Mbit/s", "mbit": "Mbit", "db": "dB", "m": "m", "s": "s", "w": "W", "j": "J",
@@ -30,7 +32,7 @@ def scenario_keys(table: type[BaseModel] = Spec, path: str = "") -> Iterator[str
     nested = []
     for name, field in table.model_fields.items():
         inner = tables_in(field.annotation)
-        nested += [(one, f"{path}.{name}".lstrip(".")) for one in inner if one not in (Cycle, Ramp, Uniform)]
+        nested += [(one, f"{path}.{name}".lstrip(".")) for one in inner if not issubclass(one, FORMS)]
         unit = next((unit for end, unit in UNITS.items() if f"_{name}".endswith(f"_{end}")), "")
         if field.description or not inner:
             meaning = " ".join(filter(None, [_meaning(field), "Per node." if Cycle in inner else ""]))

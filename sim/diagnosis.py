@@ -16,7 +16,8 @@ SAMPLE_SLOTS, SAMPLE_ROWS = 1000, 10_000
 
 def diagnose(scenario: Scenario, specs: Mapping[str, ControllerSpec]) -> Diagnosis:
     """Each tier's findings on the first slots, in which the tiers that feed it have these controllers."""
-    found, tiers = Diagnosis(), list(tiers_of(scenario).values())
+    inputs = scenario.inputs
+    found, tiers = Diagnosis(dict(inputs.facts), list(inputs.warnings)), list(tiers_of(scenario).values())
     for place, tier in enumerate(tiers):
         if tier.diagnose:
             feeding = {one.name: _feeder(one, specs[one.name], scenario) for one in tiers[:place]}

@@ -83,7 +83,7 @@ def outages(
                 )
                 peer = -1 if peers is None else int(peers[subject])
                 for kind, at_s in zip(kinds, (time_s, returns_s[subject]), strict=True):
-                    events.append(Event(at_s, kind, int(nodes[subject]), peer, at_random=True))
+                    events.append(Event(at_s, kind, int(nodes[subject]), peer, reason="chance"))
         return events
 
     return draw
@@ -94,7 +94,7 @@ def weight_changes(
 ) -> EventSource:
     low, high = changes.uniform
     return lambda start_s: [
-        Event(time_s, "weights", weight=sealed(rng.uniform(low, high, devices)), at_random=True)
+        Event(time_s, "weights", weight=sealed(rng.uniform(low, high, devices)), reason="chance")
         for time_s in _poisson_times(rng, start_s, scenario.slot_s, 1 / changes.mean_every_s)
     ]
 

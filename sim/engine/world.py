@@ -175,7 +175,7 @@ class World:
     def _happens(self, event: Event) -> bool:
         """Carry out an event, and say whether it changed anything."""
         kind, _, verb = event.kind.partition("_")
-        subject, reason = Subject(kind, event.node, event.peer), "chance" if event.at_random else "schedule"
+        subject, reason = Subject(kind, event.node, event.peer), event.reason
         if verb in ("fails", "off"):
             return self._bring_down(subject, reason, f"{kind}_failed")
         if verb in ("returns", "on"):

@@ -23,6 +23,8 @@ def build(spec: Spec, name: str, folder: Path, models: Mapping[str, Model]) -> S
     assert spec.uavs.count and spec.slot_s
     tables = {key for key, value in spec if value is not None}
     uav_nodes = Nodes("UAV", spec.uavs.count, spec.seed, spec.slots, spec.slot_s, spec.area_m, folder, models)
+    if spec.origin_deg:
+        uav_nodes.inputs.origin.place = (spec.origin_deg[0], spec.origin_deg[1])
     device_nodes = replace(uav_nodes, noun="device", count=(spec.devices and spec.devices.count) or 0)
     user_nodes = replace(uav_nodes, noun="user", count=(spec.users and spec.users.count) or 0)
     station_nodes = replace(uav_nodes, noun="station", count=(spec.stations and spec.stations.count) or 0)
@@ -47,6 +49,7 @@ def build(spec: Spec, name: str, folder: Path, models: Mapping[str, Model]) -> S
         events=build_events(spec.events, tables, uav_nodes, device_nodes, user_nodes),
         random_events=checked_random_events(spec.random_events, tables, spec.slot_s),
         traces=uav_nodes.traces,  # all kinds of node share these dictionaries
+        inputs=uav_nodes.inputs,
         arrays=uav_nodes.arrays,
         models=dict(models),
     )

@@ -12,8 +12,10 @@ from sim.errors import InputError
 from sim.physics.channel import ChannelModel, FadingPathLoss, GainTrace
 from sim.physics.mobility import MobilityModel, Walk
 from sim.scenario import limits
+from sim.scenario.file_keys import Placement
 from sim.scenario.motion import TrackKeys, track_rows, tracked_paths
 from sim.scenario.nodes import Nodes, stream
+from sim.scenario.placement import positions_m
 from sim.scenario.uavs import Uavs, default_altitude
 from sim.scenario.values import (
     CAPACITANCE,
@@ -23,7 +25,6 @@ from sim.scenario.values import (
     WEIGHT,
     AnyCase,
     Area,
-    AtRandom,
     Keys,
     Length,
     Metres,
@@ -57,8 +58,8 @@ class DeviceKeys(Keys):
     """Slant range from the UAVs, to which devices are dealt in turn. Default: uniform in [2.5, 5.2]. DROO."""
     positions_m: Annotated[list[Point], Field(min_length=1, max_length=limits.DEVICES)] | None = None
     """[x, y, z] of each device."""
-    positions: AtRandom | None = None
-    """`"random"` draws positions on the ground from the seed, over `area_m`."""
+    positions: Placement | None = None
+    """A file, or `"random"`, which draws positions on the ground from the seed, over `area_m`."""
     range_m: Length | None = None
     """A device farther than this from every live UAV is in no cell. Default: no limit."""
     weight: Annotated[PerNode, WEIGHT] = 1.0
@@ -160,7 +161,7 @@ def build_devices(keys: DeviceKeys, channel: ChannelKeys | None, nodes: Nodes, u
 
 def _positions_m(keys: DeviceKeys, nodes: Nodes, uav_m: Floats, track: Floats) -> Floats:
     if keys.positions:
-        return nodes.scatter(np.zeros(nodes.count))
+        return positions_m(keys.positions, nodes, np.zeros(nodes.count))
     slant = nodes.values(keys, "devices.distance_m")
     x, y, altitude = uav_m[np.arange(nodes.count) % len(uav_m)].T
     # The whole range is checked, so that no seed is valid where another is not.

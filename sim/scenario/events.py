@@ -34,6 +34,11 @@ EventKind = Literal[
 ]
 TABLE_OF = {"uav": "uavs", "link": "links", "device": "devices", "user": "users", "weight": "devices"}
 """The table that a scenario needs for events on each subject."""
+LEAVES_AND_APPEARS: dict[str, tuple[EventKind, EventKind]] = {
+    "UAV": ("uav_fails", "uav_returns"),
+    "device": ("device_off", "device_on"),
+    "user": ("user_off", "user_on"),
+}
 
 
 class EventKeys(Keys):
@@ -85,16 +90,19 @@ class Event:
     node: int = -1
     peer: int = -1
     weight: Floats | None = None
-    at_random: bool = False
+    reason: Literal["schedule", "chance", "absence"] = "schedule"
+    """What went down for one reason does not return for another."""
 
 
 def build_events(
     events: list[EventKeys], tables: Collection[str], uavs: Nodes, devices: Nodes, users: Nodes
 ) -> tuple[Event, ...]:
-    """In the order of time. `tables` are those that the scenario has."""
+    """In the order of time, with those of the tracks that have been read. `tables` are those that the scenario has."""
     built = [
         _event(keys, f"events[{index}]", tables, uavs, devices, users) for index, keys in enumerate(events)
     ]
+    for time_s, noun, node, present in uavs.inputs.presence:
+        built.append(Event(time_s, LEAVES_AND_APPEARS[noun][present], node, reason="absence"))
     return tuple(sorted(built, key=lambda event: event.time_s))
 
 

@@ -16,6 +16,7 @@ from sim.scenario import limits
 from sim.scenario.build import build
 from sim.scenario.model import Scenario
 from sim.scenario.overrides import Overrides, apply, override_pairs, plain, table_at
+from sim.scenario.placement import count_positions
 from sim.scenario.readers.formats import checked_file
 from sim.scenario.spec import complete
 
@@ -57,6 +58,7 @@ def load(
             apply(data, key, value, folder)
         if seed is not None:
             data["seed"] = plain(seed)
+        count_positions(data, folder)
         return build(complete(data), name, folder.absolute(), models)
     except InputError as error:
         raise InputError(f"{label}: {error}") from None
@@ -65,13 +67,17 @@ def load(
 def dump(scenario: Scenario, controllers: Mapping[str, Any]) -> dict[str, bytes]:
     """The files, by relative path, that describe this scenario in full and need no others."""
     data = scenario.spec.model_dump(exclude_none=True) | {"controllers": controllers}
+    if origin := scenario.inputs.origin.place:
+        data["origin_deg"] = list(origin)
     files = {}
     for key, table in scenario.traces.items():
         *tables, last = key.split(".")
         holder = table_at(data, tables)
-        holder[last] = f"traces/{'.'.join(tables)}.npy"
-        holder.pop("variable", None)
-        holder |= {"header": False} if last == "trace" else {"in_metres": True}  # nothing is left to doubt
+        holder[last] = f"traces/{key.removesuffix('.trace').removesuffix('.track')}.npy"
+        if last == "trace":  # nothing is left to doubt
+            holder.pop("variable", None)
+            holder.pop("unit", None)
+            holder["header"] = False
         buffer = io.BytesIO()
         np.save(buffer, table)
         files[holder[last]] = buffer.getvalue()

@@ -13,6 +13,7 @@ from sim.physics.flight import Flight
 from sim.physics.model import Model
 from sim.scenario.cell import Devices
 from sim.scenario.events import Event, RandomEventKeys
+from sim.scenario.inputs import Inputs
 from sim.scenario.nodes import stream
 from sim.scenario.spec import Spec
 from sim.scenario.stations import Stations
@@ -34,7 +35,9 @@ class Scenario:
     spec: Spec
     """The file in full, in its own units."""
     traces: Mapping[str, Floats]
-    """The tables read from other files, by the key that names them and in its units."""
+    """The tables read from other files, by the key that names them."""
+    inputs: Inputs
+    """What was understood of those files."""
     arrays: Mapping[str, Floats]
     """The values of `settings` that are spelled out, by key."""
     models: Mapping[str, Model]

@@ -8,12 +8,19 @@ from zlib import crc32
 
 import numpy as np
 
-from sim.arrays import Floats, sealed
+from sim.arrays import Floats, Ints, sealed
 from sim.errors import InputError
 from sim.physics.model import Model
+from sim.scenario.file_keys import as_file
+from sim.scenario.inputs import Inputs, extent, span
 from sim.scenario.own_models import checked
+from sim.scenario.readers.columns import Table
+from sim.scenario.readers.ids import number_nodes
 from sim.scenario.readers.trace import read_trace
+from sim.scenario.readers.units import BITS
 from sim.scenario.values import (
+    MEGA,
+    File,
     Keys,
     Trace,
     Within,
@@ -49,7 +56,8 @@ class Nodes:
     model_keys: list[str] = field(default_factory=list)
     """The keys so far for which a model could be given."""
     traces: dict[str, Floats] = field(default_factory=dict)
-    """Every trace and track read so far, by its key."""
+    """The table of every file read so far, by its key."""
+    inputs: Inputs = field(default_factory=Inputs)
     arrays: dict[str, Floats] = field(default_factory=dict)
     """Every value spelled out so far, by its key and in its unit."""
 
@@ -105,17 +113,46 @@ class Nodes:
         low, high = np.transpose(self.area_m)
         return np.column_stack([stream(self.seed, key).uniform(low, high, (self.count, 2)), altitude_m])
 
+    def numbered(self, ids: list[str]) -> Ints:
+        """The node that each of a file's ids stands for."""
+        return number_nodes(ids, self.count, self.noun, self.inputs.ids.setdefault(self.noun, {}))
+
+    def note(
+        self, key: str, path: Path, table: Table, facts: list[str], points_m: Floats | None = None
+    ) -> None:
+        """Say what a file held, and warn of its doubts."""
+        if points_m is not None and self.area_m and self.noun != "station":
+            low, high = np.transpose(self.area_m)
+            if ((points_m[:, :2] < low) | (points_m[:, :2] > high)).any():
+                table.sheet.doubts.append(
+                    f"leaves area_m, as it has {extent(points_m)}. Change area_m or origin_deg."
+                )
+        self.inputs.note(key, path.name, table, facts)
+
+    def store(self, key: str, columns: Mapping[str, Any]) -> None:
+        """Keep what a file came to, under our own names for its columns, so that a result needs no other file."""
+        fields = np.dtype([(name, float) for name in columns])
+        self.traces[key] = sealed(np.rec.fromarrays(list(columns.values()), fields))
+
     def trace(self, key: str, trace: Trace) -> Floats:
-        """(slots, count) The trace that is the value of `key`."""
-        if isinstance(trace.trace, str):
-            rows = read_trace(self.folder / trace.trace, trace, self.slots, self.count, self.noun)
+        """(slots, count) The trace that is the value of `key`, in that key's unit."""
+        if trace.unit and not key.endswith("_mbit"):
+            raise InputError(f"{key}.unit is for a trace of sizes. Remove it.")
+        if not isinstance(trace.trace, list):
+            file = as_file(trace.trace, File)
+            name = Path(file.file).name
+            rows = read_trace(self.folder / file.file, file, trace, self.slots, self.count, self.noun)
         elif len(trace.trace) >= self.slots and all(len(row) == self.count for row in trace.trace):
-            rows = np.array(trace.trace[: self.slots])
+            name, rows = "listed", np.array(trace.trace[: self.slots])
         else:
             widths = " or ".join(map(str, {len(row) for row in trace.trace} or {0}))
             raise InputError(
                 f"{key} needs a row for each of {self.slots} slots and a column for each of {self.count} "
                 f"{self.noun}s, but has {len(trace.trace)} rows of {widths:.40}."
             )
+        if trace.unit:
+            rows = rows * (next(unit.factor for unit in BITS if unit.name == trace.unit) / MEGA)
+        values = span(rows, "Mbit" if key.endswith("_mbit") else "as power ratios")
+        self.inputs.facts[key] = f"{name}: {self.slots:,} slots of {self.count:,} {self.noun}s; {values}"
         self.arrays[key] = self.traces[f"{key}.trace"] = sealed(rows)
         return self.arrays[key]

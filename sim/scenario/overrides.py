@@ -9,10 +9,12 @@ from typing import Any
 import numpy as np
 
 from sim.errors import InputError
+from sim.scenario.file_keys import is_random
 from sim.scenario.spec import ALTERNATIVES
 
 Overrides = Mapping[str, Any] | Iterable[str | tuple[str, Any]]
 """A dictionary of dotted keys, `KEY=VALUE` strings, or (key, value) pairs. None, or no value, removes a key."""
+FILE_KEYS = ("trace", "track", "positions", "list", "file")
 
 
 def override_pairs(overrides: Overrides) -> list[tuple[str, Any]]:
@@ -97,12 +99,19 @@ def _located(key: str, value: Any, folder: Path) -> Any:
     """A file that an override names, and that is not beside the scenario, is sought in the current folder."""
     if isinstance(value, dict):
         return {name: _located(name, inner, folder) for name, inner in value.items()}
-    elsewhere = key in ("trace", "track") and isinstance(value, str) and not os.path.isfile(folder / value)  # noqa: PTH113
+    if isinstance(value, list) and key == "track":
+        return [_located(key, inner, folder) for inner in value]
+    names_file = key in FILE_KEYS and isinstance(value, str) and not is_random(value)
+    elsewhere = names_file and not os.path.isfile(folder / value)  # noqa: PTH113
     return str(Path(value).absolute()) if elsewhere else value
 
 
 def table_at(data: dict[str, Any], path: list[str]) -> dict[str, Any]:
     for depth, part in enumerate(path):
+        if part in FILE_KEYS and isinstance(
+            data.get(part), str
+        ):  # as for track.columns beside track = "log.csv"
+            data[part] = {"file": data[part]}
         data = data.setdefault(part, {})
         if not isinstance(data, dict):
             raise InputError(f"{'.'.join(path[: depth + 1])} is not a table, so set its whole value.")

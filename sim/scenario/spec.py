@@ -2,12 +2,13 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from sim.errors import InputError
 from sim.scenario import limits
 from sim.scenario.cell import CELL, ChannelKeys, DeviceKeys
 from sim.scenario.events import EventKeys, RandomEventKeys
+from sim.scenario.readers.geodesy import is_place
 from sim.scenario.stations import StationKeys
 from sim.scenario.swarm import SWARM, LinkKeys, TaskKeys
 from sim.scenario.uavs import UAVS, UavKeys
@@ -24,6 +25,12 @@ from sim.scenario.values import (
 TIER_SECTIONS = (CELL, USERS, SWARM)
 """Where two give a default for the same key, the earlier one's holds."""
 ALTERNATIVES = [keys for section in (*TIER_SECTIONS, UAVS) for keys in section.alternatives]
+
+
+def _on_earth(place: list[float]) -> list[float]:
+    if not is_place(*place):
+        raise ValueError("should be a latitude from -90 to 90, and then a longitude from -180 to 180")
+    return place
 
 
 class Spec(Keys):
@@ -43,6 +50,10 @@ class Spec(Keys):
     """Whether to solve for each slot's exact optimum."""
     area_m: Area | None = None
     """The ground for random positions and walks: [[x low, x high], [y low, y high]]."""
+    origin_deg: (
+        Annotated[list[float], Field(min_length=2, max_length=2), AfterValidator(_on_earth)] | None
+    ) = None
+    """[latitude, longitude] of x = y = 0, from where x runs east and y north. Default: the first point in degrees."""
     uavs: UavKeys = Field(default_factory=UavKeys)
     links: LinkKeys | None = None
     """Makes a swarm tier. Beside `[users]` it does so only with `[tasks]` or `[devices]`, and otherwise only relays."""

@@ -9,8 +9,10 @@ from pydantic import Field
 from sim.arrays import Floats
 from sim.errors import InputError
 from sim.scenario import limits
+from sim.scenario.file_keys import Placement
 from sim.scenario.nodes import Nodes
-from sim.scenario.values import CAPACITANCE, GIGA, AtRandom, Keys, PerNode, Point, Whole, Within
+from sim.scenario.placement import positions_m
+from sim.scenario.values import CAPACITANCE, GIGA, Keys, PerNode, Point, Whole, Within
 
 
 class StationKeys(Keys):
@@ -18,8 +20,8 @@ class StationKeys(Keys):
     """Default: the number of positions, or 1."""
     positions_m: Annotated[list[Point], Field(min_length=1, max_length=limits.STATIONS)] | None = None
     """[x, y, z] of each station's antenna."""
-    positions: AtRandom | None = None
-    """`"random"` draws positions on the ground from the seed, over `area_m`."""
+    positions: Placement | None = None
+    """A file, or `"random"`, which draws positions on the ground from the seed, over `area_m`."""
     cpu_ghz: Annotated[PerNode, Within(1e-6, 1e4)] = 50.0
     """F. Our choice."""
     capacitance: Annotated[PerNode, CAPACITANCE] = 1e-30
@@ -43,6 +45,8 @@ def fill_station_defaults(stations: dict[str, Any]) -> None:
 def build_stations(keys: StationKeys | None, nodes: Nodes) -> Stations:
     if keys is None:
         return Stations(0, np.empty((0, 3)), np.empty(0), np.empty(0))
-    position_m = nodes.place(keys.positions_m or nodes.scatter(np.zeros(nodes.count)))
+    position_m = nodes.place(
+        keys.positions_m or positions_m(keys.positions or "random", nodes, np.zeros(nodes.count))
+    )
     cpu_hz = nodes.values(keys, "stations.cpu_ghz", GIGA)
     return Stations(nodes.count, position_m, cpu_hz, nodes.values(keys, "stations.capacitance") * cpu_hz**2)

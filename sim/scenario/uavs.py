@@ -12,14 +12,15 @@ from sim.errors import InputError
 from sim.physics.flight import Rotor
 from sim.physics.mobility import MobilityModel, Paths
 from sim.scenario import limits
+from sim.scenario.file_keys import Placement
 from sim.scenario.flight import NOT_WITH_ROUTES, FlightLimitKeys
-from sim.scenario.motion import TrackKeys, track_rows, tracked_paths
+from sim.scenario.motion import ROUTE_SPEED_M_PER_S, TrackKeys, track_rows, tracked_paths
 from sim.scenario.nodes import Nodes
+from sim.scenario.placement import positions_m
 from sim.scenario.values import (
     CAPACITANCE,
     GIGA,
     PHYSICAL,
-    AtRandom,
     Keys,
     Length,
     PerNode,
@@ -46,8 +47,8 @@ class UavMotionKeys(TrackKeys):
     """For each UAV, the points [x, y, z] that it flies through from its position. With none, it hovers."""
     offsets_m: list[Point] | None = None
     """One route for all UAVs, as points relative to each one's position."""
-    speed_m_per_s: Annotated[PerNode, PHYSICAL] = 10.0
-    """Along waypoints or offsets. The default is near the speed of least power."""
+    speed_m_per_s: Annotated[PerNode, PHYSICAL] | None = None
+    """Along waypoints, offsets or a mission. Default: a `.plan`'s own, or 10, near the speed of least power."""
     loop: bool = True
     """Whether a UAV returns to its position and flies its route again, or hovers at the end."""
 
@@ -78,10 +79,10 @@ class UavKeys(FlightLimitKeys):
     """The default placement."""
     positions_m: Annotated[list[Point], Field(min_length=1, max_length=limits.UAVS)] | None = None
     """[x, y, z] of each UAV."""
-    positions: AtRandom | None = None
-    """`"random"` draws the positions from the seed, over `area_m`."""
+    positions: Placement | None = None
+    """A file, or `"random"`, which draws the positions from the seed, over `area_m`."""
     altitude_m: Annotated[PerNode, Within(0, 1e8)] | None = None
-    """Of random positions. Default: 100, or 2.5 above devices. Our choice."""
+    """Of `positions` that have no heights. Default: 100, or 2.5 above devices. Our choice."""
     cpu_ghz: Annotated[PerNode, Within(1e-6, 1e4)] = 2.0
     """f. Swarm paper."""
     cycles_per_bit: Annotated[PerNode, PHYSICAL] = 400.0
@@ -117,7 +118,7 @@ def default_altitude(data: dict[str, Any], altitude_m: float) -> None:
         uavs.setdefault("altitude_m", altitude_m)
     elif "altitude_m" in uavs:
         raise InputError(
-            'uavs.altitude_m is for uavs.positions = "random". For a grid, set uavs.grid.altitude_m.'
+            'uavs.altitude_m is for uavs.positions = "random", or a file. For a grid, set uavs.grid.altitude_m.'
         )
     elif "positions_m" not in uavs:
         uavs.setdefault("grid", {}).setdefault("altitude_m", altitude_m)
@@ -127,6 +128,8 @@ def _fill_defaults(data: dict[str, Any]) -> None:
     uavs = data["uavs"]
     uavs.setdefault("count", len(uavs.get("positions_m", ())) or 1)
     default_altitude(data, 100.0)
+    if "motion" in uavs and "track" not in uavs["motion"]:
+        uavs["motion"].setdefault("speed_m_per_s", ROUTE_SPEED_M_PER_S)
     if "grid" in uavs:
         uavs["grid"].setdefault("rows", math.isqrt(uavs["count"]))
 
@@ -162,7 +165,7 @@ def build_uavs(keys: UavKeys, nodes: Nodes) -> Uavs:
 
 def _positions_m(keys: UavKeys, nodes: Nodes) -> Floats:
     if keys.positions:
-        return nodes.scatter(nodes.values(keys, "uavs.altitude_m"))
+        return positions_m(keys.positions, nodes, nodes.values(keys, "uavs.altitude_m"))
     assert keys.grid and keys.grid.rows
     row, column = np.divmod(np.arange(nodes.count), -(-nodes.count // keys.grid.rows))
     altitude_m = np.full(nodes.count, keys.grid.altitude_m)
@@ -170,7 +173,8 @@ def _positions_m(keys: UavKeys, nodes: Nodes) -> Floats:
 
 
 def _paths(motion: UavMotionKeys, nodes: Nodes, start_m: Floats) -> Paths:
-    if len(track := track_rows(motion, nodes)):
+    speed = None if motion.speed_m_per_s is None else nodes.values(motion, "uavs.motion.speed_m_per_s")
+    if len(track := track_rows(motion, nodes, start_m[:, 2], speed)):
         return tracked_paths(track, start_m)
     if motion.offsets_m is not None:
         routes = [start + np.reshape(motion.offsets_m, (-1, 3)) for start in start_m]
@@ -179,7 +183,7 @@ def _paths(motion: UavMotionKeys, nodes: Nodes, start_m: Floats) -> Paths:
         routes = [np.reshape(route, (-1, 3)) for route in motion.waypoints_m]
     else:
         raise InputError("uavs.motion needs waypoints_m, offsets_m or track.")
-    speed = nodes.values(motion, "uavs.motion.speed_m_per_s")
+    assert speed is not None
     rows = []
     for node, (start, route) in enumerate(zip(start_m, routes, strict=True)):
         points = np.vstack([start, route, start] if motion.loop else [start, route])

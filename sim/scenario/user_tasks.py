@@ -1,9 +1,9 @@
 """The users' tasks: their keys, and the drawing of each slot's new ones."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
-from typing import Annotated, Literal, NamedTuple, Self
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
 import numpy as np
 from pydantic import Discriminator, Field, Tag
@@ -12,7 +12,9 @@ from sim.arrays import Bools, Floats, Ints
 from sim.errors import InputError
 from sim.physics.arrivals import ArrivalModel
 from sim.scenario import limits
+from sim.scenario.file_keys import PathOr, TaskFile
 from sim.scenario.nodes import Nodes
+from sim.scenario.task_list import TaskList, task_list
 from sim.scenario.values import MEGA, PHYSICAL, AnyCase, Keys, PerNode, Uniform, Within
 
 
@@ -39,6 +41,8 @@ class UserTaskKeys(Keys):
     """The task's work, on any CPU."""
     deadline_s: Annotated[PerNode, Within(1e-9, 1e9)] = 1.0
     """Counted from the task's arrival."""
+    list: PathOr[TaskFile] | None = None
+    """A file with a row per task, in place of `arrivals`, `size_mbit`, and the other keys that it has columns for."""
     divisible: bool = True
     """Whether a task may be cut in two. `false` makes offloading binary."""
     drop_late: bool = False
@@ -73,10 +77,11 @@ class PerTask(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class UserTasks:
-    """At most one of `probability`, `poisson_per_s` and `model` is set. With none, there is a task each slot."""
+    """At most one of `probability`, `poisson_per_s`, `listed` and `model` is set. With none, there is a task each slot."""
 
     probability: Floats | None
     poisson_per_s: Floats | None
+    listed: TaskList | None
     model: ArrivalModel | None
     """The user's own, which gives the sizes too."""
     bits: PerTask
@@ -89,6 +94,9 @@ class UserTasks:
         """The tasks of slot 0, 1, 2 and so on. A task of no bits is none."""
         everyone, model = np.arange(len(self.bits.least)), self.model and self.model.for_world()
         for slot in count():
+            if self.listed:
+                yield self._from_list(self.listed, slot, slot_s, slots, rng)
+                continue
             if self.poisson_per_s is None:
                 user, created_s = everyone, np.full(len(everyone), slot * slot_s)
             else:
@@ -103,6 +111,16 @@ class UserTasks:
             )
             tasks = self.of_sizes(user, created_s, bits, rng)
             yield tasks if bits.all() else tasks.where(bits > 0)
+
+    def _from_list(
+        self, listed: TaskList, slot: int, slot_s: float, slots: int, rng: np.random.Generator
+    ) -> NewTasks:
+        """Past the scenario's last slot, the list starts over, as a trace does."""
+        rows = slice(*listed.slot.searchsorted([slot % slots, slot % slots + 1]))
+        created_s = np.minimum(listed.time_s[rows] + slot // slots * slots * slot_s, slot * slot_s)
+        tasks = self.of_sizes(listed.user[rows], created_s, listed.bits[rows], rng)
+        given = {"cycles": listed.cycles, "deadline_s": listed.deadline_s}
+        return tasks._replace(**{name: values[rows] for name, values in given.items() if values is not None})
 
     def draw_bits(self, user: Ints, rng: np.random.Generator) -> Floats:
         """The size of a task of each of these users; 0 where chance gives none."""
@@ -125,22 +143,24 @@ def build_user_tasks(keys: UserTaskKeys, users: Nodes, servers: int) -> UserTask
         return PerTask(np.full(users.count, low * unit), (high - low) * unit)
 
     model, rates = users.model("users.arrivals", ArrivalModel, None), {}
+    most = min(limits.TASKS_PER_SLOT, limits.USER_PAIRS // servers)
+    listed = None if keys.list is None else task_list(keys.list, users, most)
     if isinstance(keys.arrivals, ArrivalKeys):
         given = [name for name, value in keys.arrivals if value is not None]
         if not given:
             raise InputError("users.tasks.arrivals is an empty table. Give it probability or poisson_per_s.")
-        if not model:
+        if not model and not listed:
             rates = {name: users.values(keys.arrivals, f"users.tasks.arrivals.{name}") for name in given}
     per_slot = rates["poisson_per_s"].sum() * users.slot_s if "poisson_per_s" in rates else 0
-    if per_slot > limits.TASKS_PER_SLOT or per_slot * servers > limits.USER_PAIRS:
-        most = min(limits.TASKS_PER_SLOT, limits.USER_PAIRS // servers)
+    if per_slot > most:
         raise InputError(
             f"users.tasks.arrivals.poisson_per_s gives {per_slot:,.0f} tasks in a slot, but the limit here is "
             f"{most:,}. Lower the rate, or shorten slot_s."
         )
-    return UserTasks(
+    tasks = UserTasks(
         probability=rates.get("probability"),
         poisson_per_s=rates.get("poisson_per_s"),
+        listed=None,
         model=model,
         bits=per_task("size_mbit", MEGA),
         cycles_per_bit=per_task("cycles_per_bit"),
@@ -148,3 +168,16 @@ def build_user_tasks(keys: UserTaskKeys, users: Nodes, servers: int) -> UserTask
         divisible=keys.divisible,
         drop_late=keys.drop_late,
     )
+    return _with_list(tasks, listed, users.count) if listed and not model else tasks
+
+
+def _with_list(tasks: UserTasks, listed: TaskList, users: int) -> UserTasks:
+    """The list's means replace the keys that it has columns for, because learners take their scales from those."""
+    per_bit = None if listed.cycles is None else listed.cycles / listed.bits
+    given = {"bits": listed.bits, "cycles_per_bit": per_bit, "deadline_s": listed.deadline_s}
+    means: dict[str, Any] = {
+        name: PerTask(np.full(users, values.mean()), 0.0)
+        for name, values in given.items()
+        if values is not None
+    }
+    return replace(tasks, listed=listed, **means)

@@ -13,8 +13,10 @@ from sim.physics.mobility import MobilityModel, Motion, Walk
 from sim.physics.users import Prices
 from sim.scenario import limits
 from sim.scenario.cell import DeviceMotionKeys, random_walk
+from sim.scenario.file_keys import Placement
 from sim.scenario.motion import track_rows, tracked_paths
 from sim.scenario.nodes import Nodes, stream
+from sim.scenario.placement import positions_m
 from sim.scenario.stations import Stations, fill_station_defaults
 from sim.scenario.uavs import Uavs
 from sim.scenario.user_radio import Radio, RadioKeys, build_radio, fill_radio_defaults
@@ -23,7 +25,6 @@ from sim.scenario.values import (
     CAPACITANCE,
     GIGA,
     PHYSICAL,
-    AtRandom,
     Keys,
     Length,
     PerNode,
@@ -58,8 +59,8 @@ class UserKeys(Keys):
     """Default: the number of positions, or 30."""
     positions_m: Annotated[list[Point], Field(min_length=1, max_length=limits.USERS)] | None = None
     """[x, y, z] of each user."""
-    positions: AtRandom | None = None
-    """`"random"`, the default, draws positions on the ground from the seed, over `area_m`."""
+    positions: Placement | None = None
+    """A file, or `"random"`, the default, which draws positions on the ground from the seed, over `area_m`."""
     cpu_ghz: Annotated[PerNode, Within(1e-6, 1e4)] = 1.0
     """The highest clock."""
     capacitance: Annotated[PerNode, CAPACITANCE] = 1e-27
@@ -166,7 +167,9 @@ def _placed(keys: UserKeys, nodes: Nodes) -> tuple[Floats, MobilityModel | None]
     if len(tracked) == nodes.count:
         start_m = nodes.place(track[first_rows, 2:])
     else:
-        start_m = nodes.place(keys.positions_m or nodes.scatter(np.zeros(nodes.count)))
+        start_m = nodes.place(
+            keys.positions_m or positions_m(keys.positions or "random", nodes, np.zeros(nodes.count))
+        )
     return start_m, tracked_paths(track, start_m) if len(track) else random_walk(keys.motion, nodes, start_m)
 
 

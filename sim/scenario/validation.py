@@ -47,7 +47,7 @@ def _keys_beside(model: type[BaseModel], path: tuple[int | str, ...]) -> list[st
     tables = [model]
     for part in path:
         if str(part).startswith("<"):
-            tables = [table for table in tables if str(part).strip("<>") in table.model_fields]
+            tables = [table for table in tables if str(part).strip("<>") in table.model_fields] or tables
         elif isinstance(part, str):
             tables = [inner for table in tables for inner in tables_in(table.model_fields[part].annotation)]
     return [key for table in tables for key in table.model_fields]

@@ -56,7 +56,6 @@ Point = Annotated[list[Metres], Field(min_length=3, max_length=3)]
 Interval = Annotated[list[float], Field(min_length=2, max_length=2), AfterValidator(_ascending)]
 Span = Annotated[list[Metres], Field(min_length=2, max_length=2), AfterValidator(_ascending)]
 Area = Annotated[list[Span], Field(min_length=2, max_length=2)]
-AtRandom = Annotated[Literal["random"], AnyCase]
 Seconds = Annotated[float, Field(gt=0, le=1e12)]
 Length = Annotated[float, Field(ge=0, le=1e8)]
 Positive = Annotated[float, Field(ge=1e-6, le=1e6)]
@@ -81,12 +80,30 @@ class Uniform(Keys):
     uniform: Interval
 
 
+class File(Keys):
+    file: str
+    columns: dict[str, Any] = Field(default_factory=dict)
+    """Under our name for a column, the file's name for it or its number, counting from 1."""
+    variable: str | None = None
+    """The table's name in a `.mat` file, or the sheet's in a workbook."""
+
+
+def file_form(value: Any) -> str:
+    return "<file>" if isinstance(value, dict | File) else "<list>" if isinstance(value, list) else "<path>"
+
+
 class Trace(Keys):
     trace: Annotated[
-        Annotated[str, Tag("<file>")] | Annotated[list[list[float]], Tag("<rows>")],
-        Discriminator(lambda value: "<rows>" if isinstance(value, list) else "<file>"),
+        Annotated[str, Tag("<path>")]
+        | Annotated[File, Tag("<file>")]
+        | Annotated[list[list[float]], Tag("<list>")],
+        Discriminator(file_form),
     ]
     """A file, or a list of rows: a row per slot and a column per node."""
+    unit: (
+        Annotated[Literal["bit", "kbit", "mbit", "gbit", "byte", "kbyte", "mbyte", "gbyte"], AnyCase] | None
+    ) = None
+    """Of a trace of sizes: `bit`, `kbit`, `mbit`, `gbit`, `byte`, `kbyte`, `mbyte` or `gbyte`. Default: `mbit`."""
     variable: str | None = None
     """The table's name in a `.mat` file, or the sheet's in a workbook. Default: the first sheet."""
     header: bool | None = None
@@ -97,7 +114,7 @@ def _rows_as_trace(value: Any) -> Any:
     """An array stands for the trace that has its rows. As in a file, a flat one is a single column."""
     if isinstance(value, list):
         return {"trace": [row if isinstance(row, list) else [row] for row in value]}
-    return value
+    return {"trace": value} if isinstance(value, dict) and "file" in value else value
 
 
 OrRows = BeforeValidator(_rows_as_trace)

@@ -1,1 +1,5 @@
-"""Files of numbers. `formats` reads any of them into a `Sheet`, which `trace` and `track` then interpret."""
+"""Other people's files.
+
+Each format has a reader that gives a `Sheet`, and `formats` picks it. `track`, `positions`, `tasks` and `trace`
+then say what a sheet means, whatever its format was.
+"""

@@ -6,11 +6,8 @@ Libraries that sniff CSV dialects find the separator, but not the titles, the un
 import csv
 import io
 import re
-from array import array
 from collections.abc import Iterator
 from itertools import islice, zip_longest
-
-import numpy as np
 
 from sim.errors import InputError
 from sim.scenario import limits
@@ -22,55 +19,64 @@ NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?")
 SPOILT = re.compile(r"#\S+[!?]|#?n/?a|-?(nan|inf)|null|none|\?+|[-+]?\d[\d.,'\s]*[ol]?\d*")
 """What stands where a number was meant. A row with one is data to be refused, and never a header."""
 UNIT = re.compile(
-    r"([kmc]?m|met(re|er)s?|m?s|sec(ond)?s?|min|h|ft|deg\w*|°|dbm?|[kmg]?(b|bits?|bytes?|bps))(/\w+)?"
+    r"([kmc]?m|met(re|er)s?|[mun]?s|sec(ond)?s?|min|h|ft|feet|utc|cycles|deg\w*|°|dbm?|[kmg]?(b|bits?|bytes?|bps))(/\w+)?"
     r"|[(\[].*|linear|ratio|#|id|index|slots?"
 )
 
 Row = list[str]
 
 
-def read_delimited(text: str, header: bool | None) -> Sheet:
-    """`header` says whether the first row of numbers is a header."""
-    text = text.lower().replace("−", "-")
+def read_delimited(text: str, header: bool | None = None, numbered: bool = False) -> Sheet:
+    """`header` says whether the first row of numbers is a header, and `numbered` whether `slot,0,1` may be one."""
+    text = text.replace("−", "-")
     csv.field_size_limit(max(csv.field_size_limit(), HEAD_SIZE))  # a wrong separator makes a row one cell
-    heads = {mark: [row for _, row in islice(_rows(text[:HEAD_SIZE], mark), HEAD_ROWS)] for mark in ",;\t| "}
+    top_text = text[:HEAD_SIZE].lower()
+    heads = {mark: [row for _, row in islice(_rows(top_text, mark), HEAD_ROWS)] for mark in ",;\t| "}
     separator, head = max(heads.items(), key=lambda reading: _numeric_length(reading[1]))
-    start = _first_data_row(head)
+    start = _first_data_row(head, numbered)
     names = _names(head[:start], head[start])
     if header and not names and len(head) > start + 1:
         names, start = head[start], start + 1
     top = head[start:]
+    width = max(map(len, [names, *top]))
+    limits.check_cells(width * max(text.count("\n"), text.count("\r")))
 
     commas = [cell for cell in _numbers(*top) if "," in cell]
     if commas and separator != ";" and all(re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", cell) for cell in commas):
         raise InputError("has commas that may mark decimals or thousands. Write decimal points only.")
-    values, width = array("d"), max(map(len, [names, *top]))
-    for line, row in islice(_rows(text, separator), start, None):
-        if len(row) > width:
-            raise InputError(f"has more than {width} cells in line {line}. Give every row the same columns.")
-        values.extend([_number(cell, bool(commas)) for cell in row] + [np.nan] * (width - len(row)))
-        limits.check_unpacked(8 * len(values))
-
-    def describe(row: int, column: int) -> str:
-        line, cells = next(islice(_rows(text, separator), start + row, None))
-        cell = "".join(cells[column : column + 1])
-        return f"{repr(cell[:40]) if cell else 'no value'} in line {line}, column {column + 1}"
-
-    pairs = len(names) < 2 and all(re.fullmatch(r"\d+,\d+", separator.join(row)) for row in top)
-    counts = header is None and not names and _counts(top[0])
-    return Sheet(
-        np.reshape(values, (-1, width)), names + [""] * (width - len(names)), describe, counts, pairs
+    return Sheet.of_rows(
+        names + [""] * (width - len(names)),
+        _padded(islice(_rows(text, separator, strict=True), start, None), width),
+        decimal_comma=bool(commas),
+        may_start_with_header=header is None and not names and _counts(top[0]),
+        may_be_one_column=len(names) < 2
+        and all(re.fullmatch(r"\d+,\d+", separator.join(row)) for row in top),
     )
 
 
-def _rows(text: str, separator: str) -> Iterator[tuple[int, Row]]:
-    """The rows that are not empty, each with its line and without the empty cells at its end."""
-    reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
-    for cells in reader:
-        if any(row := [cell.strip() for cell in cells]):
-            while not row[-1]:
-                row.pop()
-            yield reader.line_num, row
+def _rows(text: str, separator: str, strict: bool = False) -> Iterator[tuple[int, Row]]:
+    """The rows that are not empty, each with its line and without the empty cells at its end.
+
+    Unless it is `strict`, a quote that is never closed swallows the rows after it.
+    """
+    lines = io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8")  # StringIO takes four bytes a character
+    reader, line = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict), 0
+    try:
+        for cells in reader:
+            line = reader.line_num
+            if any(row := list(map(str.strip, cells))):
+                while not row[-1]:
+                    row.pop()
+                yield line, row
+    except csv.Error as error:
+        raise InputError(f"has a stray quote or an endless cell in line {line + 1}: {error}.") from None
+
+
+def _padded(rows: Iterator[tuple[int, Row]], width: int) -> Iterator[tuple[int, Row]]:
+    for line, row in rows:
+        if len(row) > width:
+            raise InputError(f"has more than {width} cells in line {line}. Give every row the same columns.")
+        yield line, row if len(row) == width else row + [""] * (width - len(row))
 
 
 def _numeric_length(rows: list[Row]) -> int:
@@ -78,8 +84,10 @@ def _numeric_length(rows: list[Row]) -> int:
     return sum(len(cell) + 1 for row in rows if len(row) > 1 for cell in _numbers(row))
 
 
-def _first_data_row(head: list[Row]) -> int:
-    numeric = [at for at, row in enumerate(head) if _numbers(row) and not _is_numbered_header(row)]
+def _first_data_row(head: list[Row], numbered: bool) -> int:
+    numeric = [
+        at for at, row in enumerate(head) if _numbers(row) and not (numbered and _is_numbered_header(row))
+    ]
     if not numeric:
         raise InputError(
             "has no row of numbers near its top. In a workbook, put the table on the first sheet."
@@ -104,13 +112,6 @@ def _names(above: list[Row], first: Row) -> Row:
     if len(names) + 1 == len(first) > 2 and _numbers(first[-1:]):  # R has no header for its row numbers
         return ["", *names]
     return names[1:] if names[0] == "#" and len(names) > len(first) else names  # as NumPy writes a header
-
-
-def _number(cell: str, decimal_comma: bool) -> float:
-    try:  # beside decimal commas, a point marks thousands, and must spoil the cell
-        return float(cell.replace(".", "!").replace(",", ".") if decimal_comma else cell)
-    except ValueError:
-        return np.nan
 
 
 def _numbers(*rows: Row) -> Row:

@@ -1,4 +1,4 @@
-"""From a file to a `Sheet`, by its suffix."""
+"""From a file of any format to a `Sheet`."""
 
 import os
 import zipfile
@@ -8,11 +8,17 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.lib.recfunctions import structured_to_unstructured
 
 from sim.errors import InputError, suggestion
 from sim.scenario import limits
 from sim.scenario.readers.delimited import read_delimited
+from sim.scenario.readers.markup import read_xml
+from sim.scenario.readers.mission import Mission
+from sim.scenario.readers.ns2 import read_ns2
+from sim.scenario.readers.plan import read_plan
 from sim.scenario.readers.sheet import Sheet
+from sim.scenario.readers.waypoints import read_waypoints
 
 
 def checked_file(path: Path, most_bytes: int) -> Path:
@@ -28,23 +34,44 @@ def reading(path: Path) -> Iterator[None]:
     """Put the file's name before whatever goes wrong with it."""
     checked_file(path, limits.TRACE_BYTES)
     try:
-        yield
+        with np.errstate(all="ignore"):  # what overflows is refused by its range
+            yield
     except InputError as error:
         raise InputError(f"{path.name} {error}") from None
     except Exception as error:  # each library has many ways of saying that a file is damaged
-        raise InputError(f"{path.name} cannot be read: {str(error).strip().rstrip('.')}.") from None
+        raise InputError(f"{path.name} cannot be read: {str(error).strip().rstrip('.'):.300}.") from None
 
 
-def read_sheet(path: Path, variable: str | None = None, header: bool | None = None) -> Sheet:
+def read_file(path: Path, variable: str | None, **layout: Any) -> Sheet | Mission:
+    """Binary files and XML are known by their suffix. The formats of text have none that all tools agree on."""
     match path.suffix.lower():
         case ".npy":
             return _from_array(np.lib.format.open_memmap(path, mode="r"))
         case ".mat":
             return _from_array(_read_mat(path, variable))
         case ".xlsx":
-            return read_delimited(_workbook_text(path, variable), header)
-        case _:
-            return read_delimited(_text(path), header)
+            return read_delimited(_workbook_text(path, variable), **layout)
+        case ".xml" | ".gpx":
+            return read_xml(path)
+    text = _text(path)
+    top = text[:100_000].lstrip()
+    if top.startswith("{"):
+        return read_plan(text)
+    if "QGC WPL" in top.upper():
+        return read_waypoints(text)
+    if "$node_(" in top:
+        return read_ns2(text)
+    if top.startswith(("<?xml", "<gpx", "<fcd-export", "<kml")):
+        raise InputError("is XML. If it is GPX or SUMO's FCD, end its name in .gpx or .xml.")
+    return read_delimited(text, **layout)
+
+
+def read_sheet(path: Path, variable: str | None, **layout: Any) -> Sheet:
+    """`layout` is for `read_delimited`."""
+    sheet = read_file(path, variable, **layout)
+    if isinstance(sheet, Mission):
+        raise InputError("is a mission. Give it as uavs.motion.track.")
+    return sheet
 
 
 def _text(path: Path) -> str:
@@ -53,7 +80,7 @@ def _text(path: Path) -> str:
     # Latin-1 stands for every code page: they all write digits and separators alike.
     text = str(from_path(path, cp_isolation=["utf_8", "utf_16", "latin_1"], threshold=np.inf).best())
     if "\0" in text:
-        raise InputError("is not text. Save it as CSV, .xlsx, .npy or .mat.")
+        raise InputError("is not text. Unpack it, or save it as CSV, .xlsx, .npy or .mat.")
     return text
 
 
@@ -79,16 +106,16 @@ def _read_mat(path: Path, variable: str | None) -> Any:
     if len(found) != 1:
         fault = 'needs variable = "name"' if variable is None else f"has no variable {variable}"
         raise InputError(f"{fault}. {suggestion(variable or '', shapes)}")
-    limits.check_unpacked(8 * np.prod(shapes[found[0]], dtype=float))
+    limits.check_cells(np.prod(shapes[found[0]], dtype=float))
     return loadmat(path, variable_names=found)[found[0]]
 
 
 def _from_array(array: Any) -> Sheet:
+    """The fields of a structured array are the names of its columns."""
+    names = [name.lower() for name in array.dtype.names or ()]
+    limits.check_cells(array.size * max(len(names), 1))
+    array = structured_to_unstructured(array) if names else array
     if array.dtype.kind not in "iuf" or array.ndim not in (1, 2) or not array.size:
         raise InputError(f"holds {array.dtype} values of shape {array.shape}, not a table of real numbers.")
     values = np.array(array, float).reshape(len(array), -1)
-    return Sheet(
-        values,
-        [""] * values.shape[1],
-        lambda row, column: f"{values[row, column]} in row {row}, column {column} (counting from 0)",
-    )
+    return Sheet(names or [""] * values.shape[1], values)

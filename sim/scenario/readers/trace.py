@@ -7,43 +7,29 @@ import numpy as np
 
 from sim.arrays import Floats
 from sim.errors import InputError
+from sim.scenario.readers.columns import locate
 from sim.scenario.readers.formats import read_sheet, reading
-from sim.scenario.readers.sheet import ROW_LABEL
-from sim.scenario.values import Trace
+from sim.scenario.readers.sheet import ROW_LABEL, Sheet
+from sim.scenario.values import File, Trace
 
 NOTE = re.compile(r"(notes?|comments?|remarks?|labels?)\W*")
 TASK_FIELD = re.compile(
     r"arriv|release|deadline|ddl|cycles|priority|job|^(task|uav|device|node|user)[\W_]*(id)?$"
 )
-WRONG_UNIT = re.compile(r"(?<![a-z])([kg]?bits?|[kmg]?bytes?|[kmg]b|[kg]?bps|dbm?)(?![a-z])")
+STATED_UNIT = re.compile(r"(?<![a-z])([kmg]?bits?|[kmg]?bytes?|[kmg]b|[kg]?bps|dbm?)(?![a-z])")
 NUMBERED = re.compile(r"\D*(\d+)\D*")
 
 
-def read_trace(path: Path, trace: Trace, slots: int, count: int, noun: str) -> Floats:
-    """(slots, count) The first rows of a trace."""
+def read_trace(path: Path, file: File, trace: Trace, slots: int, count: int, noun: str) -> Floats:
+    """(slots, count) The first rows of a trace, in the file's unit."""
     with reading(path):
-        sheet = read_sheet(path, trace.variable, trace.header)
-        if sheet.may_be_one_column and count == 1:
-            raise InputError("may be two columns, or one with decimal commas. Use points, or name both.")
-        numeric = np.any(np.isfinite(sheet.values), axis=0)
-        columns = [at for at, name in enumerate(sheet.names) if numeric[at] and not NOTE.fullmatch(name)]
-        values, names = sheet.numbers(columns), [sheet.names[at] for at in columns]
-        _check_names(names, noun)
-        if len(columns) not in (count, count + 1) and len(values) in (count, count + 1):
-            raise InputError(
-                f"has {len(values)} rows and {len(columns)} columns of numbers, but there are {count} {noun}s. "
-                f"If it is transposed, save it with a row per slot and a column per {noun}."
-            )
-        values, names = _without_slot_columns(values, names, count)
-        if len(names) != count:
-            text = "".join(f" It has {sheet.describe(0, at)}." for at in np.flatnonzero(~numeric)[:1])
-            raise InputError(f"has {len(names)} columns of values, but there are {count} {noun}s.{text}")
-        if trace.header is not False and _first_is_a_clock(values, names):
-            raise InputError(
-                f"counts its rows or tells their time in its first column, which leaves {count - 1} columns for "
-                f"{count} {noun}s. Add the missing column, and name the first one slot. If that one is a {noun}'s, "
-                "add header = false beside trace."
-            )
+        sheet = read_sheet(path, file.variable or trace.variable, header=trace.header, numbered=True)
+        if file.columns:
+            columns = _given_columns(sheet, file, count, noun)
+            _check_units([sheet.names[at] for at in columns], trace.unit)
+            values = np.column_stack([sheet.numbers(at) for at in columns])
+        else:
+            values = _guessed_values(sheet, trace, count, noun)
         if sheet.may_start_with_header and len(values) > slots:
             raise InputError(
                 "starts with a row that counts its columns, which may be a header or the first slot. "
@@ -51,7 +37,48 @@ def read_trace(path: Path, trace: Trace, slots: int, count: int, noun: str) -> F
             )
         if len(values) < slots:
             raise InputError(f"has {len(values)} rows, but slots is {slots}. Lower slots, or add rows.")
-        return values[:slots, _node_order(names, noun)]
+        return values[:slots]
+
+
+def _given_columns(sheet: Sheet, file: File, count: int, noun: str) -> list[int]:
+    ours = [f"{noun.lower()}_{node}" for node in range(count)]
+    if file.columns.keys() != set(ours):
+        raise InputError(
+            f"needs a column for each {noun}: name {ours[0]} to {ours[-1]} in columns, and no others."
+        )
+    return [locate(sheet, file.columns[name]) for name in ours]
+
+
+def _guessed_values(sheet: Sheet, trace: Trace, count: int, noun: str) -> Floats:
+    """The columns of numbers, but for one of slots or times."""
+    if sheet.may_be_one_column and count == 1:
+        raise InputError("may be two columns, or one with decimal commas. Use points, or name both.")
+    numeric = np.array([sheet.has_numbers(at) for at in range(len(sheet.names))])
+    columns = [at for at, name in enumerate(sheet.names) if numeric[at] and not NOTE.fullmatch(name)]
+    if not columns:
+        raise InputError(f"has no column of numbers. Give one for each {noun}.")
+    values, names = (
+        np.column_stack([sheet.numbers(at) for at in columns]),
+        [sheet.names[at] for at in columns],
+    )
+    _check_names(names, noun)
+    _check_units(names, trace.unit)
+    if len(columns) not in (count, count + 1) and len(values) in (count, count + 1):
+        raise InputError(
+            f"has {len(values)} rows and {len(columns)} columns of numbers, but there are {count} {noun}s. "
+            f"If it is transposed, save it with a row per slot and a column per {noun}."
+        )
+    values, names = _without_slot_columns(values, names, count)
+    if len(names) != count:
+        text = "".join(f" It has {sheet.describe(0, at)}." for at in np.flatnonzero(~numeric)[:1])
+        raise InputError(f"has {len(names)} columns of values, but there are {count} {noun}s.{text}")
+    if trace.header is not False and _first_is_a_clock(values, names):
+        raise InputError(
+            f"counts its rows or tells their time in its first column, which leaves {count - 1} columns for "
+            f"{count} {noun}s. Add the missing column, and name the first one slot. If that one is a {noun}'s, "
+            "add header = false beside trace."
+        )
+    return values[:, _node_order(names, noun)]
 
 
 def _check_names(names: list[str], noun: str) -> None:
@@ -61,12 +88,18 @@ def _check_names(names: list[str], noun: str) -> None:
         if TASK_FIELD.search(name) and not _stem([name]) and len(set(names)) > 1:
             raise InputError(
                 f"has the column {name!r}, so it seems to be a list of tasks. A trace has a row per slot and a "
-                f"column per {noun}: add up the list by slot and {noun}, and save that table."
+                f"column per {noun}: add up the list by slot and {noun}, or give it as users.tasks.list."
             )
-        if WRONG_UNIT.search(name):
+
+
+def _check_units(names: list[str], unit: str | None) -> None:
+    """A header's unit must be the trace's. MB and kB may be bits or bytes, so the user has to say."""
+    spellings = f"{unit or 'mbit'}s?" + (f"|{unit[0]}b" if unit else "")
+    for name in names:
+        if any(not re.fullmatch(spellings, stated) for stated in STATED_UNIT.findall(name)):
             raise InputError(
-                f"has the column {name!r}, but tasks are in Mbit and gains are power ratios, not dB. "
-                "Convert the values, and rename the columns."
+                f"has the column {name!r}, but tasks are in {unit or 'Mbit'} and gains are power ratios, not dB. "
+                'For tasks, add unit = "kbit", "mbyte" or the like beside trace. For gains, convert the values.'
             )
 
 

@@ -1,73 +1,68 @@
-"""A track: a row per timed point. Whatever its format, it becomes rows of time, node, x, y and z."""
+"""A track: a row per timed point, whatever the file's format."""
 
-import re
-from pathlib import Path
+from dataclasses import dataclass
 
 import numpy as np
 
 from sim.arrays import Floats
 from sim.errors import InputError
-from sim.scenario.readers.formats import read_sheet, reading
+from sim.scenario.file_keys import TrackFile
+from sim.scenario.readers.columns import Quantity, Table
+from sim.scenario.readers.ids import Ids, node_quantity, read_ids
+from sim.scenario.readers.origin import Origin
+from sim.scenario.readers.points import POINT, read_points
 from sim.scenario.readers.sheet import Sheet
+from sim.scenario.readers.times import TIME, read_times, shown
 
-METRES = "( m| metres?| meters?)*"
-COLUMNS = {
-    "time_s": "(t|time)( s| secs?| seconds?)*",
-    "node": "(node|uav|device|id)( id| index)*",
-    "x_m": f"x{METRES}",
-    "y_m": f"y{METRES}",
-    "z_m": f"(z|altitude){METRES}",
-}
-"""The words that each column's name and unit may have."""
-PROJECT = "Convert them to metres east and north of a point of your choice"
+PRESENT = Quantity("present", ("present",))
+ALWAYS = -1.0
+SAME_STAMP_M = 50.0
+"""How far apart a node's rows with one time may lie: a second's flight, for logs that stamp whole seconds."""
 
 
-def read_track(path: Path, count: int, noun: str, in_metres: bool) -> Floats:
-    """Rows of time, node, x, y and z, sorted by node and time."""
-    with reading(path):
-        rows = np.unique(_timed_points(read_sheet(path), in_metres), axis=0)
-        rows = rows[np.argsort(rows[:, 1], kind="stable")]
-        for node in np.setdiff1d(rows[:, 1], np.arange(count))[:1]:
-            raise InputError(f"names {noun} {node:g}, but they are numbered 0 to {count - 1}.")
-        for time, node in rows[1:, :2][(rows[1:, :2] == rows[:-1, :2]).all(axis=1)][:1]:
-            raise InputError(f"puts {noun} {node:g} in two places at {time:.15g} s. Keep one.")
-        if np.abs(rows[:, 2:]).max() > 1e8:
-            raise InputError("has a coordinate above 1e8. Give metres.")
-        return rows
+@dataclass(frozen=True)
+class Track:
+    """Sorted by id and time."""
+
+    time_s: Floats
+    ids: Ids
+    point_m: Floats
+    present: Floats
+    """1 or 0: the node is there from this row until its next, or is not, and is absent before its first. Or ALWAYS."""
+    table: Table
 
 
-def _timed_points(sheet: Sheet, in_metres: bool) -> Floats:
-    names = [" ".join(re.findall(r"[^\W_]+|°", name)) for name in sheet.names]
-    if sum(map(bool, names)) > 1:
-        columns = [_column(names, key) for key in COLUMNS]
-        in_metres |= names[columns[2]] != "x"
-    else:
-        columns = np.flatnonzero(np.isfinite(sheet.values).any(axis=0)).tolist()
-        if len(columns) == 6 and (np.diff(sheet.values[:, columns[0]]) == 1).all():
-            del columns[0]
-        if len(columns) != 5:
-            raise InputError(f"has no header, so it needs the five columns {', '.join(COLUMNS)}.")
-    rows = sheet.numbers(columns)
-    nearer, farther = np.sort(np.abs(rows[:, 2:4]).max(axis=0))
-    span = np.ptp(rows[:, 2:4], axis=0).max()
-    if not in_metres and nearer <= 90 and farther <= 180 and 0 < span < 0.5:
+def read_track(sheet: Sheet, file: TrackFile, noun: str, origin: Origin) -> Track:
+    node = node_quantity(noun)
+    table = Table(sheet, file.columns or _default_columns(sheet), [TIME, node, *POINT, PRESENT])
+    time_s = read_times(table, file.time_format)
+    ids = read_ids(table, node) or Ids(["0"], np.zeros(len(time_s), np.int64))
+    point_m = read_points(table, origin, file.ground_m, airborne=noun == "UAV")
+    present = np.sign(table.numbers(PRESENT)) if table.find(PRESENT) else np.full(len(time_s), ALWAYS)
+
+    order = np.lexsort((time_s, ids.of_row))
+    repeats = (np.diff(time_s[order]) == 0) & (np.diff(ids.of_row[order]) == 0)
+    apart = repeats & (np.linalg.norm(np.diff(np.nan_to_num(point_m[order]), axis=0), axis=1) > SAME_STAMP_M)
+    for row in order[1:][apart][:1]:
         raise InputError(
-            f"spans only {span:.3g} in x and y, which look like degrees of longitude and latitude. {PROJECT}. "
-            "If they are metres, name the columns x_m and y_m, or add in_metres = true beside track."
+            f"puts {noun} {ids.names[ids.of_row[row]]:.40} in two places at {shown(time_s[row])}. Keep one, or if they "
+            f"are two {noun}s, name the column that tells them apart: columns = {{ {node.name} = NAME }}."
         )
-    return rows
+    kept = order[np.append(True, ~repeats)]
+    ids = Ids(ids.names, ids.of_row[kept])
+    return Track(time_s[kept], ids, point_m[kept], present[kept], table)
 
 
-def _column(names: list[str], key: str) -> int:
-    found = _columns(names, COLUMNS[key])
-    if len(found) > 1 and key == "node":  # "id" beside "uav" numbers the rows
-        found = [at for at in found if names[at] != "id"]
-    if len(found) == 1:
-        return found[0]
-    if not _columns(names, COLUMNS["x_m"]) and _columns(names, r".*\b(lat|latitude|deg\w*)\b.*|.*°"):
-        raise InputError(f"gives positions in degrees. {PROJECT}, and name the columns x_m and y_m.")
-    raise InputError(f"needs one column named {key}, but has {len(found) or 'none'}. Units are s and m.")
-
-
-def _columns(names: list[str], words: str) -> list[int]:
-    return [at for at, name in enumerate(names) if re.fullmatch(words, name)]
+def _default_columns(sheet: Sheet) -> dict[str, int]:
+    """Without a header, five columns are time, node, x, y and z. They may follow one that counts the rows."""
+    if sum(map(bool, sheet.names)) > 1:
+        return {}
+    columns = [at + 1 for at in range(len(sheet.names)) if sheet.has_numbers(at)]
+    if len(columns) == 6 and (np.diff(sheet.floats(columns[0] - 1)) == 1).all():
+        del columns[0]
+    if len(columns) != 5:
+        raise InputError(
+            "has no header, and not the five columns time_s, node, x_m, y_m and z_m. Give the numbers of its columns, "
+            "counting from 1: { file = …, columns = { time = 1, latitude = 2, longitude = 3 } }."
+        )
+    return dict(zip(["time", "node", "x", "y", "z"], columns, strict=True))

@@ -4,10 +4,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
+from numpy.testing import assert_allclose
 from scipy.io import savemat
 
 from sim.errors import InputError
 from sim.scenario import load
+from tests.scenario.reading import CASES, SWARM, stored_and_loaded
 
 TABLE = [[10.5, 2.0], [3.25, 40.0], [0.0, 7.125]]
 
@@ -15,15 +17,6 @@ TABLE = [[10.5, 2.0], [3.25, 40.0], [0.0, 7.125]]
 def tasks(path, extra="", slots=3):
     overrides = ["uavs.count=2", f"slots={slots}", f"tasks.size_mbit={{trace='{path}'{extra}}}"]
     return load("six_uav", overrides).traces["tasks.size_mbit.trace"].tolist()
-
-
-@pytest.fixture
-def saved(tmp_path):
-    def save(text):
-        (tmp_path / "table.csv").write_bytes(text.encode())
-        return tmp_path / "table.csv"
-
-    return save
 
 
 @pytest.mark.parametrize(
@@ -157,6 +150,43 @@ def test_one_column_with_decimal_commas_is_not_taken_for_two(saved):
 def test_a_path_that_is_set_may_also_start_in_the_current_folder(saved, monkeypatch):
     monkeypatch.chdir(saved("10.5,2\n3.25,40\n0,7.125").parent)
     assert tasks("table.csv") == TABLE
+
+
+@pytest.mark.parametrize(
+    ("text", "unit"),
+    [
+        ("10500,2000\n3250,40000\n0,7125", "kbit"),
+        ("a (MB),b (MB)\n1.3125,0.25\n0.40625,5\n0,0.890625", "MByte"),
+        ("a,b\nbits,bits\n10500000,2e6\n3250000,4e7\n0,7125000", "bit"),
+    ],
+)
+def test_sizes_may_have_any_unit_and_are_stored_in_mbit(saved, tmp_path, text, unit):
+    scenario = load(SWARM, {"slots": 3, "tasks.size_mbit": {"trace": saved(text), "unit": unit}})
+    for one in (scenario, stored_and_loaded(scenario, tmp_path)):
+        assert_allclose(one.tasks.trace_bits, np.multiply(TABLE, 1e6))
+
+
+def test_a_unit_must_agree_with_the_header_and_is_not_for_gains(saved):
+    with pytest.raises(InputError, match="tasks are in kbit"):
+        tasks(saved("a Mbit,b Mbit\n1,2\n3,4\n5,6\n"), ", unit='kbit'")
+    with pytest.raises(InputError, match="for a trace of sizes"):
+        load("wpt_thirty", {"channel.gain": {"trace": [[1e-6] * 30], "unit": "kbit"}, "slots": 1})
+
+
+def test_the_columns_of_a_trace_can_be_chosen(saved):
+    path = saved("load,south,north\n9,2,10.5\n8,40,3.25\n9,7.125,0\n")
+    trace = {"file": path, "columns": {"uav_0": "North", "uav_1": 2}}
+    assert load(SWARM, {"slots": 3, "tasks.size_mbit": trace}).settings.tasks.size_mbit.tolist() == TABLE
+
+
+def test_the_case_of_a_task_list_is_not_read_as_five_uavs():
+    with pytest.raises(InputError, match=r"list of tasks.*users\.tasks\.list"):
+        load(CASES / "task_list.toml")
+
+
+def test_a_quote_that_is_never_closed_does_not_swallow_rows(saved):
+    with pytest.raises(InputError, match=r"stray quote.*line 5"):
+        tasks(saved('a,b,note\n1,2,\n3,4,\n5,6,\n7,8,"oh\n9,9,\n'))
 
 
 def test_a_header_of_numbers_can_be_declared(saved):

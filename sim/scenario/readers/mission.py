@@ -125,7 +125,7 @@ class _Multicopter:
 
     def place_of(self, item: Item) -> Place:
         place = (item.latitude, item.longitude)
-        if _is_set(place) and not (frame := _name("MAV_FRAME", item.frame)).startswith("GLOBAL"):
+        if "GLOBAL" not in (frame := _name("MAV_FRAME", item.frame)) and frame != "MISSION":
             raise InputError(
                 f"has the frame MAV_FRAME_{frame} in {item.place}. Use one of MAV_FRAME_GLOBAL's."
             )

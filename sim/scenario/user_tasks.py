@@ -77,7 +77,7 @@ class PerTask(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class UserTasks:
-    """At most one of `probability`, `poisson_per_s`, `listed` and `model` is set. With none, there is a task each slot."""
+    """Users have a task in each slot, unless one of `probability`, `poisson_per_s`, `listed` and `model` is set."""
 
     probability: Floats | None
     poisson_per_s: Floats | None

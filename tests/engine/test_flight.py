@@ -97,7 +97,7 @@ def test_a_flight_replayed_as_a_track_gives_identical_tables(name, overrides, tm
     pd.DataFrame({"time_s": slot * scenario.slot_s, "node": uav} | points).to_csv(
         tmp_path / "t.csv", index=False
     )
-    track = {"track": str(tmp_path / "t.csv"), "in_metres": True}
+    track = {"track": str(tmp_path / "t.csv")}
     replayed = fly(scenario, overrides={"uavs.motion": track, "controllers.flight": None})
     assert replayed.scenario.flight is None and replayed.tables.keys() == flown.tables.keys()
     for table, frame in replayed.tables.items():

@@ -137,3 +137,25 @@ def test_a_users_own_learner_is_in_the_convergence_figure(tmp_path):
     curve = result.table("learning")[["slots_seen", "reward"]]
     assert curve["reward"].nunique() > 1
     assert figure.axes[0].lines[0].get_xydata().tolist() == curve.values.tolist()
+
+
+def test_starving_the_swarm_saves_only_what_it_saves_per_bit(tmp_path):
+    overrides = {"slots": 30, "bounds": False}
+    fed, starved = (
+        run("two_tier", [f"{cell}+urm"], overrides=overrides, out=tmp_path / cell)
+        for cell in ("greedy", "lc")
+    )
+    slots = [result.table("slots").sum() for result in (fed, starved)]
+    per_bit = [(sums["energy_total_j"] + sums["energy_wpt_j"]) / sums["completed_bits"] for sums in slots]
+    row = analysis.summary(analysis.load(fed, starved), "greedy").iloc[1]
+    assert slots[1]["energy_total_j"] < slots[0]["energy_total_j"] / 4
+    assert row[["saving_per", "total_saving"]].tolist() == ["bit", pytest.approx(1 - per_bit[1] / per_bit[0])]
+
+
+def test_the_slots_of_a_dead_fleet_are_not_common(tmp_path):
+    overrides = {"slots": 30, "warmup_fraction": 0, "uavs.battery_j": 1500, "events": [], "bounds": False}
+    result = run("patrol", ["greedy+urm"], overrides=overrides, out=tmp_path)
+    lived = result.table("uavs").groupby("slot")["alive"].any().sum()
+    row = analysis.common_slots(analysis.load(result)).iloc[0]
+    assert 0 < row["common_slots"] <= lived < 15
+    assert row["violation_rate"] >= 0.5

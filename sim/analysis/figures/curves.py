@@ -41,7 +41,10 @@ def objectives(world: StyledGroups) -> CaptionedFigure | None:
         for name, definition in definitions_of(world.groups).items()
         if definition.role == "objective"
     }
-    return _figure(world, by_heading, "Each slot's value.")
+    captioned = _figure(world, by_heading, "Each slot's value.")
+    for panel in captioned.figure.axes if captioned else ():
+        panel.set_ylim(min(0, panel.dataLim.ymin), 1.08 * panel.dataLim.ymax)
+    return captioned
 
 
 def rate_ratio(world: StyledGroups) -> CaptionedFigure | None:

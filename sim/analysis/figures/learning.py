@@ -40,7 +40,7 @@ def learning_curves(world: StyledGroups) -> CaptionedFigure | None:
     figure, axes = panels(len(shown), 2.2, share_x=True)
     for panel, name in zip(axes, shown, strict=True):
         draw_training(world, panel, found[name])
-        panel.set(ylabel=plain(definitions[name].heading))
+        panel.set(ylabel=plain(definitions[name].heading, 22))
     legend(figure, world.legend_items([g for g in world.groups if any(g in found[name] for name in shown)]))
     caption = (
         "Each policy on held-out slots during training. Bands reach from the lowest seed to the highest."

@@ -45,7 +45,7 @@ def range_graph(world: StyledGroups) -> CaptionedFigure | None:
     slot = snapshots.example_slot(first)
     reached = [g for g in world.groups if slot in g.first.recorded and g.first.tables["positions"]]
     # Without a swarm or cells, the figure of users' tasks shows the graph.
-    if not reached or (first.tables["tasks"] and not first.tables["pieces"] and not first.tables["devices"]):
+    if not reached or not (world.having("slots", "task_bits") or world.having("devices", "uav")):
         return None
     averaged = all(snapshots.is_fixed(group.first) for group in reached) and bool(first.measured)
     crowded = len(snapshots.places(next(snapshots.positions(first, range(1))), "uav")) > _MOST_LABELLED

@@ -83,7 +83,7 @@ def plot(
             else:
                 items = _over_key(axes, world, labels, frame, over, metric, definition)
         axes.set_xlabel(words.own.get(over, axes.get_xlabel()) if xlabel is None else xlabel)
-        axes.set_ylabel(plain(words.metric(metric, definition), 36, own) if ylabel is None else ylabel)
+        axes.set_ylabel(plain(words.metric(metric, definition), 28, own) if ylabel is None else ylabel)
         if log:
             axes.set_yscale("log")
         if items:

@@ -56,7 +56,8 @@ class Rollout(Generic[Array]):
     def of(cls, columns: Mapping[str, Array]) -> Self:
         """The reverse of `columns`."""
         fields: dict[str, Any] = {key: array for key, array in columns.items() if "." not in key}
-        return cls(**fields | {field: under(field, columns) for field in ("observation", "next_observation")})
+        fields |= {field: under(field, columns) for field in ("observation", "next_observation")}
+        return cls(**fields)
 
 
 def under(prefix: str, arrays: Mapping[str, Array]) -> dict[str, Array]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, nullcontext
+from copy import deepcopy
 from functools import partial
 from typing import Any
 
@@ -102,7 +103,7 @@ class Loop:
         if self.options.keep_best:
             merits = sum(map(self._merits, self.curves), np.zeros(1))
             if merits[-1] == merits.max():
-                self._best = self._by_tier(lambda learner: learner.weights())
+                self._best = deepcopy(self._by_tier(lambda learner: learner.weights()))
 
     def _merits(self, tier: str) -> Floats:
         """Of each row of a curve."""
@@ -120,7 +121,7 @@ class Loop:
     def _by_tier(self, arrays_of: Callable[[TrainedLearner], Columns]) -> Columns:
         parts = self._each(lambda _, learner: dict(arrays_of(learner)))
         return {
-            f"{tier}.{name}": np.array(array) for tier, part in parts.items() for name, array in part.items()
+            f"{tier}.{name}": array for tier, part in parts.items() for name, array in part.items()
         }
 
     def _each(self, call: Callable[[str, TrainedLearner], Any]) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -65,7 +65,7 @@ class TorchLearner(TrainedLearner):
             self.update(batch, step)
 
     def weights(self) -> Columns:
-        return _arrays(self.actor.state_dict())
+        return {name: value.numpy().copy() for name, value in self.actor.state_dict().items()}
 
     def load(self, weights: Columns) -> None:
         load_weights(self.actor, weights)
@@ -77,7 +77,7 @@ class TorchLearner(TrainedLearner):
         for name, optimiser in self._held(Optimizer).items():
             for index, moments in optimiser.state_dict()["state"].items():
                 state |= {f"{name}.{index}.{key}": value for key, value in moments.items()}
-        return _arrays(state)
+        return {name: value.numpy() for name, value in state.items()}  # no copies: a replay buffer may be large
 
     def resume(self, checkpoint: Columns) -> None:
         state = {key: torch.tensor(array) for key, array in checkpoint.items()}
@@ -113,10 +113,6 @@ def tensor(array: Floats) -> Tensor:
 
 def tensors(arrays: Columns) -> Observation:
     return {name: tensor(array) for name, array in arrays.items()}
-
-
-def _arrays(state: Mapping[str, Tensor]) -> Columns:
-    return {name: value.numpy().copy() for name, value in state.items()}
 
 
 @contextmanager

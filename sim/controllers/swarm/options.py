@@ -34,7 +34,6 @@ PAPER = {
     "last_noise": 0.05**0.5,
     "objective": "reward",
     "discount": 0.1,
-    "always_bootstrap": True,
     # A million episodes, and what the paper leaves open.
     "initial_slots": 20_000,
     "updates": 9800,

@@ -154,6 +154,26 @@ def test_the_quick_command_refutes_no_learner_and_states_its_budget(tmp_path):
     assert (out / "cell" / "report.html").exists()
 
 
+def test_an_alternative_is_judged_beside_the_experiment(tmp_path):
+    """A slot's mean latency is between the quickest split's, about 1 s, and that of keeping every task, 4 s."""
+    text = """
+    title = "Mine"
+    alternative_title = "With room"
+    [[experiments]]
+    name = "tight"
+    title = "Tight"
+    scenario = "six_uav"
+    controllers = ["lc"]
+    set = ["slots=5"]
+    alternative = { name = "loose", set = ["slots=5", "tasks.latency_limit_s=9"] }
+    claims = [{ says = "in time", kind = "level", of = "lc", quantity = "violation_rate", at_most = 0 }]
+    """
+    done = undrawn(write(tmp_path, text), out=tmp_path / "out")
+    columns = ["measured", "verdict", "alternative_measured", "alternative_verdict"]
+    assert done.claims.loc[0, columns].tolist() == [1, "no", 0, "yes"]
+    assert done.sections[1].table["With room"].tolist() == ["0 %: yes"]
+
+
 def test_claims_may_be_edited_and_judged_again_without_a_run(cell, tmp_path):
     out = shutil.copytree(cell.folder, tmp_path / "out")
     before = [path.read_bytes() for path in sorted(out.glob("*/runs/*/summary.json"))]

@@ -10,7 +10,15 @@ from hypothesis import strategies as st
 
 from sim import api
 from sim.errors import InputError
-from sim.results.policy import Card, Policy, read_checkpoint, read_policy, write_checkpoint, write_policy
+from sim.results.policy import (
+    Card,
+    Checkpoint,
+    Policy,
+    read_checkpoint,
+    read_policy,
+    write_checkpoint,
+    write_policy,
+)
 
 STORED = Path(__file__).parents[1] / "data/format1/policy"
 CARD = Card(tier="swarm", controller="mine", version=3, fits={"n": 2}, recipe={}, curve={"gap": [None, 0.5]})
@@ -31,6 +39,19 @@ def test_the_stored_policy_of_format_1_still_runs_and_saves_energy(tmp_path):
     assert ours.table("learning")["update"].iloc[0] == 0
 
 
+def test_a_policy_of_format_1_for_a_changing_world_decides_as_its_release_did(tmp_path):
+    """The expected sum is what that release gave."""
+    stored = STORED.with_name("changing_policy")
+    ours = api.run("patrol", "ppo", overrides=["slots=20", "bounds=false"], policy=stored, out=tmp_path)
+    assert ours.table("slots")["energy_weighted_j"].sum() == pytest.approx(171.3998557, rel=1e-6)
+
+
+def test_a_policy_of_format_1_that_never_saw_devices_is_refused_where_there_are_some(tmp_path):
+    settings = ["devices.count=6", "devices.distance_m=101", "slot_s=10"]
+    with pytest.warns(UserWarning, match="upload nothing"), pytest.raises(InputError, match=r"\[devices\] is set here"):
+        api.run("six_uav", "maddpg", overrides=[*settings, "slots=5"], policy=STORED, out=tmp_path)
+
+
 @pytest.fixture
 def folder(tmp_path):
     return shutil.copytree(STORED, tmp_path / "copy")
@@ -47,15 +68,15 @@ def test_a_damaged_file_is_refused_by_name(folder, name, spoil):
 
 
 def test_a_newer_format_is_refused(folder):
-    (folder / "policy.json").write_text('{"format": 2}')
-    with pytest.raises(InputError, match=r"copy is a policy of format 2.*Upgrade"):
+    (folder / "policy.json").write_text('{"format": 3}')
+    with pytest.raises(InputError, match=r"copy is a policy of format 3.*Upgrade"):
         read_policy(folder)
 
 
 def test_a_folder_without_a_policy_says_what_it_holds(tmp_path):
     with pytest.raises(InputError, match=r"has no policy\.json"):
         read_policy(tmp_path)
-    write_checkpoint(tmp_path, {"seed": 1}, {"update": [0]}, {"weights": np.ones(2)})
+    write_checkpoint(tmp_path, Checkpoint({"seed": 1}, {"update": [0]}, {"weights": np.ones(2)}))
     with pytest.raises(InputError, match="--resume"):
         read_policy(tmp_path)
     recipe, curve, state = read_checkpoint(tmp_path)

@@ -19,7 +19,7 @@ class Ppo(ActorCritic):
     options: PpoOptions
 
     def update(self, rollout: Batch, step: Step) -> None:
-        noise, size, clip = self.noise(step), self.options.batch, self.options.clip
+        noise, size = self.noise(step), self.options.batch
         with torch.no_grad():
             drawn = self.actor(rollout.observation) + noise * rollout.noise
             old = self.log_density(rollout.noise, rollout.observation)
@@ -33,12 +33,16 @@ class Ppo(ActorCritic):
                 batch = Rollout.of({name: column[rows] for name, column in rollout.columns().items()})
                 logits = self.actor(batch.observation)
                 new = self.log_density((drawn[rows] - logits) / noise, batch.observation)
-                ratio, gain = (new - old[:, rows]).clamp(max=10).exp(), advantage[:, rows]
-                surrogate = torch.minimum(ratio * gain, ratio.clamp(1 - clip, 1 + clip) * gain)  # eq. 7
+                surrogate = self.surrogate((new - old[:, rows]).clamp(max=10).exp(), advantage[:, rows])
                 loss = self.logit_penalty(logits, batch.observation) - surrogate.mean(1).sum()
                 self.step_actor(loss, step, share=min(len(rollout) / size, 1))  # few slots point less surely
                 outputs = self.critic(batch.observation, batch.action)
                 self.step_critic(self.objective.loss(outputs, target[:, rows]), step)
+
+    def surrogate(self, ratio: Tensor, advantage: Tensor) -> Tensor:
+        """Schulman's equation 7: a ratio of probabilities gains nothing from going past the clip."""
+        clipped = ratio.clamp(1 - self.options.clip, 1 + self.options.clip)
+        return torch.minimum(ratio * advantage, clipped * advantage)
 
     def target(self, rollout: Batch) -> Tensor:
         """One-step returns, since slots close out of order and come from many worlds."""

@@ -75,6 +75,16 @@ class Quick(Keys):
     """Applied after the experiment's own."""
 
 
+class Alternative(Keys):
+    """An experiment once more with other settings, whose findings are shown beside its own."""
+
+    name: Word
+    """Of its folder."""
+    set: list[str] = Field(default_factory=list)
+    """In place of the experiment's own, as is `quick`."""
+    quick: Quick = Field(default_factory=Quick)
+
+
 class Experiment(Keys):
     name: Word
     """Of its folder."""
@@ -89,11 +99,18 @@ class Experiment(Keys):
     """A claim on a learner that trained on fewer is never reported as refuted."""
     figures: list[Figure] = Field(default_factory=list)
     claims: list[Claim] = Field(default_factory=list)
+    alternative: Alternative | None = None
+
+    def versions(self) -> list[Self]:
+        """Itself, and then its alternative if it has one."""
+        return [self, self.model_copy(update=dict(self.alternative))] if self.alternative else [self]
 
 
 class Study(Keys):
     title: str
     introduction: str = ""
+    alternative_title: str = "With other settings"
+    """The heading over what the alternatives find."""
     experiments: Annotated[list[Experiment], Field(min_length=1)]
 
 
@@ -113,7 +130,7 @@ def plan_study(path: Path, quick: bool, progress: Progress) -> tuple[Study, dict
     place, plans = path.name, dict[str, Plan]()
     try:
         study = validated(Study, read_toml(path))
-        for experiment in study.experiments:
+        for experiment in (version for one in study.experiments for version in one.versions()):
             place = f"{path.name}, experiment {experiment.name}"
             if experiment.name in plans:
                 raise InputError("another experiment has that name.")

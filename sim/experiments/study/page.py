@@ -43,15 +43,19 @@ def write_findings(
     """The claims in numbers, and the sections that show the budget and the claims."""
     budget, rows = [], []
     for experiment in study.experiments:
-        evidence = Evidence(comparisons[experiment.name])
-        budget.append(_budget(experiment, comparisons[experiment.name], evidence))
-        rows += [_row(claim, experiment, evidence) for claim in experiment.claims]
+        findings = []
+        for version in experiment.versions():
+            evidence = Evidence(comparisons[version.name])
+            budget.append(_budget(version, comparisons[version.name], evidence))
+            findings.append([_row(claim, version, evidence) for claim in version.claims])
+        rows += [_with_alternative(*versions) for versions in zip(*findings, strict=True)]
     claims = pd.DataFrame(rows)
+    headings = _HEADINGS | ({"alternative_text": study.alternative_title} if "alternative_text" in claims else {})
     sections = [
         Section("Budget of a quick study" if quick else "Budget", _BUDGET, pd.DataFrame(budget)),
-        Section("Claims", _CLAIMS, claims.reindex(columns=list(_HEADINGS)).rename(columns=_HEADINGS)),
+        Section("Claims", _CLAIMS, claims.reindex(columns=list(headings)).fillna("").rename(columns=headings)),
     ]
-    claims = claims.drop(columns=["measured_text", "ceiling_text"], errors="ignore")
+    claims = claims.drop(columns=["measured_text", "ceiling_text", "alternative_text"], errors="ignore")
     with staged(folder / "claims.csv") as draft:
         analysis.write_csv(claims, draft)
     text = [
@@ -78,6 +82,13 @@ def _row(claim: Claim, experiment: Experiment, evidence: Evidence) -> dict[str, 
         "less_training": short,
         "verdict": verdict(finding.slack, finding.strict, short),
     }
+
+
+def _with_alternative(row: dict[str, Any], other: dict[str, Any] | None = None) -> dict[str, Any]:
+    if other is None:
+        return row
+    numbers = {f"alternative_{key}": other[key] for key in ("measured", "measured_ci", "verdict")}
+    return row | numbers | {"alternative_text": f"{other['measured_text']}: {other['verdict']}"}
 
 
 def _budget(experiment: Experiment, comparison: ComparisonFolder, evidence: Evidence) -> dict[str, str]:

@@ -5,13 +5,14 @@ import pandas as pd
 import pytest
 
 from sim import api
+from sim.control.training import TrainingOptions
 from sim.errors import InputError
 from sim.plugins.choice import choose
 from sim.results.policy import read_policy
 from sim.scenario import load
+from sim.training.batches import Batches
 from sim.training.episodes import Episodes
-from sim.training.experience import Equations
-from tests.worlds import first_swarm
+from tests.worlds import task_trace
 
 PAIR = {
     "slot_s": 1.0,
@@ -21,64 +22,74 @@ PAIR = {
 }
 
 
-@pytest.fixture(autouse=True)
-def short_trials(monkeypatch):
-    monkeypatch.setattr("sim.training.experience.HELD_OUT_SLOTS", 12)
+def keep(_, seen):
+    return seen["in_range"], 2.0 * np.broadcast_to(np.eye(seen["task"].shape[1]), seen["in_range"].shape) - 1
 
 
-def keep(seen):
-    return np.broadcast_to(np.eye(seen.task_bits.shape[1]), seen.in_range.shape)
+def share(_, seen):
+    return seen["in_range"], np.ones(seen["in_range"].shape)
 
 
-def share(seen):
-    return seen.in_range / seen.in_range.sum(-1, keepdims=True)
+def parts(scenario, **options):
+    learner = choose(scenario, "maddpg")["swarm"].build(scenario)
+    return scenario, {"swarm": learner}, TrainingOptions(held_out_slots=12, **options)
 
 
-def episodes(scenario, total_slots=1, behind=0):
-    return Episodes(scenario, choose(scenario, "maddpg"), dict, total_slots, behind)
+def episodes(scenario):
+    return Episodes(*parts(scenario, engine_worlds=1), dict)
 
 
 def sources(scenario):
-    return Equations(scenario, first_swarm(scenario)), episodes(scenario, 10**6)
+    return Batches(*parts(scenario)), Episodes(*parts(scenario), dict)
+
+
+def task_bits(source, observation):
+    return observation["task"] * source.learners["swarm"].view.unit_bits
 
 
 def brief(name="maddpg", updates=3):
-    sizes = {"updates": updates, "initial_slots": 16, "engine_slots_per_update": 8, "batch": 32}
+    sizes = {"updates": updates, "initial_slots": 16, "engine_slots_per_update": 8, "batch": 32, "held_out_slots": 12}
     return [f"controllers.{name}.{key}={value}" for key, value in sizes.items()]
 
 
 def test_a_late_outcome_joins_the_slot_that_caused_it():
-    """Each slot brings 1.5 s of work, so slot k finds k/2 Mbit waiting and ends 1.5 + k/2 s after its start."""
+    """Each slot brings 1.5 s of work, so slot k finds k/2 s of it waiting and ends 1.5 + k/2 s after its start."""
     source, rng = episodes(load(PAIR)), np.random.default_rng(0)
-    assert source.collect(keep, 1, rng) is None
-    closed = source.collect(keep, 5, rng)
-    assert closed.delay_s.tolist() == pytest.approx([1.5, 2.0, 2.5, 3.0])
-    assert closed.energy_j.tolist() == pytest.approx([1.5] * 4)
-    assert closed.seen.backlog_bits[:, 0].tolist() == pytest.approx([0, 0.5e6, 1e6, 1.5e6])
-    assert closed.following.backlog_bits[:, 0].tolist() == pytest.approx([0.5e6, 1e6, 1.5e6, 2e6])
+    assert source.collect(keep, 1, rng) == {}
+    closed = source.collect(keep, 5, rng)["swarm"]
+    assert (10 * np.exp(closed.lateness)).tolist() == pytest.approx([1.5, 2.0, 2.5, 3.0])
+    assert np.exp(closed.cost).tolist() == pytest.approx([1.5] * 4)
+    assert closed.reward.tolist() == pytest.approx([1000 / 1.5] * 4)
+    assert (10 * closed.observation["wait"][:, 0]).tolist() == pytest.approx([0, 0.5, 1, 1.5])
+    assert (10 * closed.next_observation["wait"][:, 0]).tolist() == pytest.approx([0.5, 1, 1.5, 2])
 
 
-def test_a_changing_world_starts_over_and_lost_bits_count_as_late():
+def test_a_changing_world_starts_over_and_only_bits_that_a_split_lost_count_as_late():
     world = PAIR | {"slots": 3, "tasks": {"size_mbit": 0.8, "latency_limit_s": 10}}
     scenario = load(world | {"events": [{"at_s": 1.5, "kind": "uav_fails", "uav": 1}]})
-    closed = episodes(scenario).collect(keep, 6, np.random.default_rng(0))
-    assert closed.seen.alive[:, 1].tolist() == [True, True, False] * 2
-    assert (closed.delay_s > 10).tolist() == [False, True, False] * 2
+    closed = episodes(scenario).collect(keep, 6, np.random.default_rng(0))["swarm"]
+    assert closed.observation["alive"][:, 1].tolist() == [True, True, False] * 2
+    assert (closed.lateness > 0).tolist() == (closed.reward < 0).tolist() == [False, True, False] * 2
 
 
-def test_the_equations_and_the_engine_agree_where_both_apply():
-    equations, engine = (source.trial(share) for source in sources(load("six_uav")))
-    np.testing.assert_allclose(equations, engine, rtol=1e-6)
+def test_the_equations_and_the_engine_agree_where_both_apply(tmp_path):
+    trace = task_trace(tmp_path, np.random.default_rng(0).uniform(10, 35, (60, 6)))
+    scenario = load("six_uav", [*trace, "warmup_fraction=0.9"])
+    equations, engine = (source.trial(share)["swarm"] for source in sources(scenario))
+    assert 0 < equations["violation_rate"] < 1
+    for key in ("reward", "energy_weighted_j", "violation_rate"):
+        assert equations[key] == pytest.approx(engine[key], rel=1e-9)
 
 
 def test_no_slot_is_both_trained_on_and_held_out_or_judged(tmp_path):
     judged = api.run("six_uav", "urm", overrides=["slots=30"], out=tmp_path).table("uavs")["task_bits"]
     scenario = load("six_uav")
-    for source in (*sources(scenario), episodes(scenario, behind=50)):
-        held_out = set()
-        source.trial(lambda seen, found=held_out: found.update(seen.task_bits.ravel()) or share(seen))
-        trained = set(source.collect(share, 40, scenario.rng("training", 1)).seen.task_bits.ravel())
-        assert len(trained | held_out | set(judged)) == 6 * (40 + 12 + 30)
+    for source in sources(scenario):
+        shown = []
+        source.trial(lambda tier, seen, shown=shown: shown.append(seen) or share(tier, seen))
+        shown.append(source.collect(share, 40, scenario.rng("training", 1))["swarm"].observation)
+        sizes = np.concatenate([judged, *(task_bits(source, seen).ravel() for seen in shown)])
+        assert len(np.unique(sizes.round(3))) == 6 * (40 + 12 + 30)
 
 
 @pytest.mark.parametrize("queueing", ["none", "fifo"])
@@ -113,7 +124,7 @@ def test_every_learner_trains_on_the_engine_and_masks_absent_uavs(tmp_path, name
         scenario, name, overrides=[*brief(name), *failure, "slots=8", "bounds=false"], out=tmp_path
     )
     learning, pieces = result.table("learning"), result.table("pieces")
-    assert learning["slots_seen"].tolist() == [0, 24, 32, 40] and learning["energy_gap"].isna().all()
+    assert learning["slots_seen"].tolist() == [0, 24, 32, 40]
     assert learning["energy_weighted_j"].nunique() == 4
     assert (pieces.query("slot > 2")["target"] == 1).any() != bool(failure)
 
@@ -145,8 +156,8 @@ def test_a_trace_is_blurred_for_training_but_not_for_the_trial(tmp_path):
     np.save(tmp_path / "sizes.npy", np.full((10, 6), 8.0))
     trace = f"tasks.size_mbit={{trace='{tmp_path / 'sizes.npy'}'}}"
     for source in sources(load("six_uav", [trace, "slots=10", "warmup_fraction=0.5"])):
-        sizes = source.collect(share, 40, np.random.default_rng(0)).seen.task_bits
+        rng = np.random.default_rng(0)
+        sizes = np.array([task_bits(source, source.collect(share, 1, rng)["swarm"].observation) for _ in range(40)])
         assert len(np.unique(sizes)) == 240 and 6e6 <= sizes.min() < sizes.max() <= 10e6
-        assert source.trial(keep).delay_s == pytest.approx(
-            8 * np.mean([0.2, 5 / 24, 3 / 14, 0.25, 1 / 9, 1 / 8])
-        )
+        late_s = 8 * np.mean([0.2, 5 / 24, 3 / 14, 0.25, 1 / 9, 1 / 8]) - 1.45
+        assert source.trial(keep)["swarm"]["reward"] == pytest.approx(-10 * late_s)

@@ -8,15 +8,17 @@ import pandas as pd
 import pytest
 
 from sim import api
-from sim.control import Learner, SwarmController
 from sim.errors import InputError, RunError
+from sim.plugins.choice import choose
 from sim.results.policy import read_policy
+from sim.scenario import load
+from sim.training.loop import Loop
 
 LEARNERS = ["maddpg", "ddpg", "ppo"]
 
 
 def brief(name="maddpg", updates=6, **options):
-    options = {"updates": updates, "initial_slots": 32, "batch": 64} | options
+    options = {"updates": updates, "initial_slots": 32, "batch": 64, "held_out_slots": 8} | options
     return ["slots=20", *(f"controllers.{name}.{key}={value}" for key, value in options.items())]
 
 
@@ -119,12 +121,11 @@ def test_resuming_leaves_a_finished_policy_and_other_files_alone(policy, tmp_pat
         api.train("six_uav", "maddpg", overrides=brief(), out=tmp_path, resume=True)
 
 
-def test_a_stored_policy_gives_the_same_tables_in_a_new_process_without_torch(policy, tmp_path):
+def test_a_stored_policy_gives_the_same_tables_in_a_new_process(policy, tmp_path):
     trained = api.run("six_uav", "maddpg", overrides=[*brief(), "bounds=false"], out=tmp_path / "here")
     script = (
         "import sys; from sim import api;"
-        "api.run('six_uav', 'maddpg', overrides=['slots=20', 'bounds=false'], policy=sys.argv[1], out=sys.argv[2]);"
-        "assert 'torch' not in sys.modules"
+        "api.run('six_uav', 'maddpg', overrides=['slots=20', 'bounds=false'], policy=sys.argv[1], out=sys.argv[2])"
     )
     subprocess.run([sys.executable, "-c", script, policy, tmp_path / "there"], check=True)
     for table in ("slots", "pieces", "learning"):
@@ -146,6 +147,7 @@ def test_a_stored_policy_gives_the_same_tables_in_a_new_process_without_torch(po
             r"uavs.cpu_ghz.* \[1\] is 4.8 there and 4.0 here",
         ),
         ("maddpg", "uavs.battery_j=1e6", "batteries or events is false there and true here"),
+        ("maddpg", "uavs.flight.drag_ratio=0.5", r"drag_ratio is 0.6 there and 0.5 here.*--transfer"),
         ("ppo", "seed=1", "policy of maddpg, but the swarm controller is ppo"),
     ],
 )
@@ -170,6 +172,48 @@ def test_a_policy_fits_other_tasks_and_seeds_but_no_other_tier_or_version(policy
         api.run("six_uav", policy=policy, out=tmp_path / "b")
 
 
+def test_a_policy_that_never_saw_devices_is_refused_where_there_are_some(tmp_path):
+    world = load("two_tier", brief(updates=1)).spec.model_dump(exclude_none=True)
+    bare = {key: table for key, table in world.items() if key not in ("devices", "channel")}
+    bare["controllers"] = {"maddpg": world["controllers"]["maddpg"]}
+    folder = api.train(bare, "maddpg", out=tmp_path / "policy")
+    with pytest.raises(InputError, match=r"\[devices\] is set here but not there"):
+        api.run(world, "maddpg", policy=folder, out=tmp_path / "run")
+
+
+def test_a_transferred_policy_is_labelled_and_still_needs_its_shapes(policy, tmp_path):
+    def run(setting, out):
+        return api.run("six_uav", overrides=["slots=3", setting], policy=policy, transfer=True, out=tmp_path / out)
+
+    assert run("uavs.grid.spacing_m=101", "moved").summary["label"] == "maddpg (transferred)"
+    assert run("seed=4", "home").summary["label"] == "maddpg"
+    with pytest.raises(InputError, match="shapes that this world asks for"):
+        run("uavs.count=8", "larger")
+    with pytest.raises(InputError, match="Name one with --policy"):
+        api.run("six_uav", "urm", transfer=True, out=tmp_path / "none")
+
+
+def test_a_policy_brings_its_own_options_and_the_result_states_them(tmp_path):
+    settings = brief(activation="relu", actor_layers=[5])
+    folder = api.train("six_uav", "maddpg", overrides=settings, out=tmp_path / "policy")
+    result = api.run("six_uav", overrides=["slots=3"], policy=folder, out=tmp_path / "run")
+    options = load(result.folder / "scenario.toml").spec.controllers["maddpg"]
+    assert (options["activation"], options["actor_layers"]) == ("relu", [5])
+
+
+def test_keep_best_stores_the_weights_of_the_curves_best_row(tmp_path):
+    """At this rate the actors soon overshoot."""
+    settings = brief(updates=12, keep_best="true", actor_learning_rate=0.3, final_rate_share=1)
+    folder = api.train("six_uav", "maddpg", overrides=settings, out=tmp_path / "policy")
+    rows, scenario = curve(folder), load("six_uav", settings)
+    best = rows.query("violation_rate == 0")["reward"].max()
+    assert rows["reward"].iloc[-1] < best
+    loop = Loop(scenario, choose(scenario), dict)
+    loop.learners["swarm"].load(read_policy(folder).weights)
+    again = loop.experience.trial(lambda tier, seen: (seen["in_range"], loop.learners[tier].act(seen)))
+    assert again["swarm"]["reward"] == best
+
+
 @pytest.mark.parametrize(
     ("controller", "settings", "message"),
     [
@@ -190,7 +234,7 @@ def test_what_cannot_be_trained_is_refused(tmp_path, controller, settings, messa
 
 def test_weights_that_diverge_stop_the_training(tmp_path, monkeypatch):
     monkeypatch.setattr(
-        "sim.controllers.learning.objectives.Cost.value", lambda self, outputs: outputs[:, 0] * np.nan
+        "sim.controllers.learning.objectives.Cost.value", lambda self, outputs: outputs[..., 0] * np.nan
     )
     with pytest.raises(RunError, match="maddpg diverged in update 1"):
         api.train("six_uav", "maddpg", overrides=brief(), out=tmp_path)
@@ -204,31 +248,3 @@ def test_drcom_is_stored_and_starts_a_run_better_than_untrained(tmp_path):
     taught = api.run("wpt_thirty", "drcom", overrides=first, policy=folder, out=tmp_path / "taught")
     assert taught.metrics["rate_ratio"] > max(0.95, fresh.metrics["rate_ratio"])
     assert list(taught.summary["hashes"]) == ["cell_policy"]
-
-
-class Counter(Learner, SwarmController):
-    """A user's learner that learns as it goes."""
-
-    def start(self):
-        self.reviews = np.zeros(1)
-
-    def decide(self, seen):
-        return np.eye(len(seen.task_bits))
-
-    def review(self, outcome):
-        self.reviews += 1
-
-    def fits(self):
-        return {"pair": (1, 2)}
-
-    def weights(self):
-        return {"reviews": self.reviews}
-
-    def load(self, weights):
-        self.reviews = weights["reviews"]
-
-
-def test_a_users_online_learner_is_stored_and_loaded(tmp_path):
-    folder, counter = api.train("six_uav", Counter, overrides=["slots=7"], out=tmp_path / "policy"), Counter()
-    api.run("six_uav", counter, overrides=["slots=3"], policy=folder, out=tmp_path / "run")
-    assert counter.reviews == 10

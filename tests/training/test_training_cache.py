@@ -1,29 +1,32 @@
 """The policy cache."""
 
+import errno
 import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 
 from sim.controllers.swarm.maddpg import Maddpg
+from sim.physics.arrivals import ArrivalModel
 from sim.plugins.choice import choose
-from sim.scenario import load
+from sim.plugins.models import load_with_models
 from sim.training import cache as policy_cache
+from sim.training import recipe
 from sim.training.preparation import prepare
 
-BRIEF = ["controllers.maddpg.updates=2", "controllers.maddpg.initial_slots=8", "controllers.maddpg.batch=16"]
+BRIEF = [f"controllers.maddpg.{one}" for one in ("updates=2", "initial_slots=8", "batch=16", "held_out_slots=4")]
 
 
 @pytest.fixture(autouse=True)
 def cache(tmp_path, monkeypatch):
     monkeypatch.setenv("UAV_MEC_SIM_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setattr("sim.training.experience.HELD_OUT_SLOTS", 4)
     return tmp_path / "cache/policies"
 
 
-def ready(*settings, name="six_uav", controller="maddpg", progress=lambda *_: None):
-    scenario = load(name, [*BRIEF, *settings])
+def ready(*settings, name="six_uav", controller="maddpg", progress=lambda *_: None, models=()):
+    scenario = load_with_models(name, [*BRIEF, *settings], models=models)
     return prepare(scenario, choose(scenario, controller), [], progress)
 
 
@@ -36,7 +39,6 @@ def entries(cache):
     [
         ("six_uav", "slots=7", False),
         ("six_uav", "bounds=false", False),
-        ("six_uav", "slot_s=20", False),
         ("six_uav", "warmup_fraction=0.5", False),
         ("six_uav", "controllers.ppo.updates=9", False),
         ("six_uav", "controllers.maddpg.activation=silu", False),
@@ -63,10 +65,10 @@ def test_a_policy_is_trained_anew_only_for_what_shapes_it(name, setting, trains)
 
 
 def test_a_change_to_the_code_trains_anew(tmp_path, monkeypatch):
-    source = tmp_path / "sim/controllers/learning/maddpg.py"
+    source = tmp_path / "sim/scenario/model.py"
     source.parent.mkdir(parents=True)
-    monkeypatch.setattr(policy_cache, "__file__", str(tmp_path / "sim/training/cache.py"))
-    monkeypatch.setattr(policy_cache, "_code_digest", policy_cache._code_digest.__wrapped__)
+    monkeypatch.setattr(recipe, "PACKAGE", tmp_path / "sim")
+    monkeypatch.setattr("sim.training.training.code_keys", recipe.code_keys.__wrapped__)
     trained = []
     for text in ("a = 1", "a = 1", "a = 2"):
         source.write_text(text)
@@ -120,7 +122,30 @@ def test_a_cache_that_cannot_be_written_only_warns(cache):
         assert ready().training_s > 0
 
 
-def test_a_users_own_learner_is_trained_each_time(cache):
-    mine = type("maddpg", (Maddpg,), {"__module__": __name__})
-    assert ready(controller=mine).training_s > 0 and ready(controller=mine).training_s > 0
-    assert not cache.exists()
+def test_the_cache_works_on_a_file_system_without_locks(monkeypatch):
+    def refuse(*_):
+        raise OSError(errno.ENOLCK, "No locks available")
+
+    monkeypatch.setattr("fcntl.flock", refuse)
+    assert ready().training_s > 0 == ready().training_s
+
+
+def test_a_users_own_learner_is_trained_anew_only_when_its_code_changes():
+    def mine(noise):
+        return type("maddpg", (Maddpg,), {"__module__": __name__, "noise": noise})
+
+    codes = (lambda *_: 0.1), (lambda *_: 0.1), (lambda *_: 0.2)
+    assert [ready(controller=mine(code)).training_s > 0 for code in codes] == [True, False, True]
+
+
+class Steady(ArrivalModel):
+    def __init__(self, bits):
+        self.bits = bits
+
+    def task_bits(self, slots, count, rng):
+        return np.full((len(slots), count), self.bits)
+
+
+def test_a_users_own_model_is_part_of_the_key():
+    trained = [ready(models={"tasks.arrivals": Steady(bits)}).training_s > 0 for bits in (1e7, 1e7, 2e7)]
+    assert trained == [True, False, True]

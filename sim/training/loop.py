@@ -120,9 +120,7 @@ class Loop:
 
     def _by_tier(self, arrays_of: Callable[[TrainedLearner], Columns]) -> Columns:
         parts = self._each(lambda _, learner: dict(arrays_of(learner)))
-        return {
-            f"{tier}.{name}": array for tier, part in parts.items() for name, array in part.items()
-        }
+        return {f"{tier}.{name}": array for tier, part in parts.items() for name, array in part.items()}
 
     def _each(self, call: Callable[[str, TrainedLearner], Any]) -> dict[str, Any]:
         answers = {}

@@ -6,12 +6,13 @@ from functools import cached_property
 from typing import Any
 
 from sim.control import Controller, Learner
-from sim.control.training import HELD_OUT_EPISODE, TrainingOptions
+from sim.control.training import HELD_OUT_EPISODE, TrainedLearner, TrainingOptions
 from sim.plugins.catalogue import ControllerSpec
 from sim.progress import Progress
 from sim.results.policy import Card, Checkpoint, Curve, Policy
 from sim.scenario import Scenario
 from sim.simulation import Simulation
+from sim.tiers import tiers_of
 from sim.training.experience import episode_slots, held_out, trace_keys
 from sim.training.loop import Loop, joint_options
 from sim.training.policies import with_policy
@@ -96,6 +97,10 @@ class Training:
 
     def _policy(self, tier: str, learner: Controller, curve: Curve) -> Policy:
         assert isinstance(learner, Learner)
+        if isinstance(learner, TrainedLearner) and learner.any_world:  # only shares compare across worlds
+            declared = tiers_of(self.scenario)[tier].meter.declared
+            absolute = {"reward", *(key for key, metric in declared.items() if metric.role == "objective")}
+            curve = {key: column for key, column in curve.items() if key not in absolute}
         card = Card(
             tier=tier,
             controller=self.learners[tier].name,

@@ -48,7 +48,10 @@ def test_a_policy_of_format_1_for_a_changing_world_decides_as_its_release_did(tm
 
 def test_a_policy_of_format_1_that_never_saw_devices_is_refused_where_there_are_some(tmp_path):
     settings = ["devices.count=6", "devices.distance_m=101", "slot_s=10"]
-    with pytest.warns(UserWarning, match="upload nothing"), pytest.raises(InputError, match=r"\[devices\] is set here"):
+    with (
+        pytest.warns(UserWarning, match="upload nothing"),
+        pytest.raises(InputError, match=r"\[devices\] is set here"),
+    ):
         api.run("six_uav", "maddpg", overrides=[*settings, "slots=5"], policy=STORED, out=tmp_path)
 
 

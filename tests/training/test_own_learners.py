@@ -48,7 +48,9 @@ def test_a_users_online_learner_is_stored_and_loaded(tmp_path):
 
 def test_a_learner_that_learns_as_it_decides_plays_an_episode_before_a_run(tmp_path):
     first, second = Counter(), Counter()
-    results = [api.run("six_uav", one, overrides=["slots=4"], out=tmp_path / str(id(one))) for one in (first, second)]
+    results = [
+        api.run("six_uav", one, overrides=["slots=4"], out=tmp_path / str(id(one))) for one in (first, second)
+    ]
     assert first.reviews == second.reviews == 8
     assert [result.summary["timing"]["training_s"] > 0 for result in results] == [True, False]
 
@@ -92,7 +94,10 @@ class Modes(Climber, CellController):
 
 def brief(*names, updates=4):
     options = {"updates": updates, "initial_slots": 0, "engine_slots_per_update": 4, "held_out_slots": 6}
-    return ["slots=5", *(f"controllers.{name}.{key}={value}" for name in names for key, value in options.items())]
+    return [
+        "slots=5",
+        *(f"controllers.{name}.{key}={value}" for name in names for key, value in options.items()),
+    ]
 
 
 def test_a_users_learner_improves_inside_a_run_and_has_a_curve(tmp_path):
@@ -110,10 +115,16 @@ def test_a_run_that_was_cut_short_goes_on_from_its_checkpoint(tmp_path):
         api.run("six_uav", Splitter, overrides=brief("splitter"), out=tmp_path / "cut", progress=stop)
     seen = []
     ours = api.run(
-        "six_uav", Splitter, overrides=brief("splitter"), out=tmp_path / "run", progress=lambda *at: seen.append(at)
+        "six_uav",
+        Splitter,
+        overrides=brief("splitter"),
+        out=tmp_path / "run",
+        progress=lambda *at: seen.append(at),
     )
     assert [done for label, done, _ in seen if label == "Training Splitter"] == [3, 4]
-    (whole,) = read_policies(api.train("six_uav", Splitter, overrides=brief("splitter"), out=tmp_path / "whole"))
+    (whole,) = read_policies(
+        api.train("six_uav", Splitter, overrides=brief("splitter"), out=tmp_path / "whole")
+    )
     assert ours.summary["hashes"]["swarm_policy"] == whole.sha256
 
 
@@ -123,7 +134,9 @@ def test_learners_of_two_tiers_train_together_and_are_stored_in_one_folder(tmp_p
     assert all(policy.weights["action"].any() for policy in read_policies(folder))
     curves = pd.read_parquet(folder / "learning")
     assert curves.groupby("tier")["update"].max().to_dict() == {"cell": 6, "swarm": 6}
-    stored = api.run("two_tier", [Modes, Splitter], overrides=settings, policy=folder, out=tmp_path / "stored")
+    stored = api.run(
+        "two_tier", [Modes, Splitter], overrides=settings, policy=folder, out=tmp_path / "stored"
+    )
     fresh = api.run("two_tier", [Modes, Splitter], overrides=settings, out=tmp_path / "fresh")
     assert stored.summary["hashes"] == fresh.summary["hashes"] and stored.metrics == fresh.metrics
 

@@ -183,7 +183,9 @@ def test_a_policy_that_never_saw_devices_is_refused_where_there_are_some(tmp_pat
 
 def test_a_transferred_policy_is_labelled_and_still_needs_its_shapes(policy, tmp_path):
     def run(setting, out):
-        return api.run("six_uav", overrides=["slots=3", setting], policy=policy, transfer=True, out=tmp_path / out)
+        return api.run(
+            "six_uav", overrides=["slots=3", setting], policy=policy, transfer=True, out=tmp_path / out
+        )
 
     assert run("uavs.grid.spacing_m=101", "moved").summary["label"] == "maddpg (transferred)"
     assert run("seed=4", "home").summary["label"] == "maddpg"

@@ -16,7 +16,9 @@ from sim.training import cache as policy_cache
 from sim.training import recipe
 from sim.training.preparation import prepare
 
-BRIEF = [f"controllers.maddpg.{one}" for one in ("updates=2", "initial_slots=8", "batch=16", "held_out_slots=4")]
+BRIEF = [
+    f"controllers.maddpg.{one}" for one in ("updates=2", "initial_slots=8", "batch=16", "held_out_slots=4")
+]
 
 
 @pytest.fixture(autouse=True)

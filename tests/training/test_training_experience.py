@@ -48,7 +48,13 @@ def task_bits(source, observation):
 
 
 def brief(name="maddpg", updates=3):
-    sizes = {"updates": updates, "initial_slots": 16, "engine_slots_per_update": 8, "batch": 32, "held_out_slots": 12}
+    sizes = {
+        "updates": updates,
+        "initial_slots": 16,
+        "engine_slots_per_update": 8,
+        "batch": 32,
+        "held_out_slots": 12,
+    }
     return [f"controllers.{name}.{key}={value}" for key, value in sizes.items()]
 
 
@@ -157,7 +163,9 @@ def test_a_trace_is_blurred_for_training_but_not_for_the_trial(tmp_path):
     trace = f"tasks.size_mbit={{trace='{tmp_path / 'sizes.npy'}'}}"
     for source in sources(load("six_uav", [trace, "slots=10", "warmup_fraction=0.5"])):
         rng = np.random.default_rng(0)
-        sizes = np.array([task_bits(source, source.collect(share, 1, rng)["swarm"].observation) for _ in range(40)])
+        sizes = np.array(
+            [task_bits(source, source.collect(share, 1, rng)["swarm"].observation) for _ in range(40)]
+        )
         assert len(np.unique(sizes)) == 240 and 6e6 <= sizes.min() < sizes.max() <= 10e6
         late_s = 8 * np.mean([0.2, 5 / 24, 3 / 14, 0.25, 1 / 9, 1 / 8]) - 1.45
         assert source.trial(keep)["swarm"]["reward"] == pytest.approx(-10 * late_s)

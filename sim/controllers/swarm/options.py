@@ -3,7 +3,7 @@
 from itertools import pairwise
 from typing import Any, ClassVar, Literal
 
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from sim.controllers.learning import options
 from sim.controllers.learning.options import (
@@ -160,18 +160,41 @@ class PpoOptions(SwarmOptions, options.PpoOptions):
 
 
 class GnnOptions(options.MaddpgOptions):
-    rounds: int = 6
-    training_uavs: int = 10
-    episode_slots: int = 30
-    engine_worlds: int = 16
-    updates: Updates = 3000
-    slots_per_update: Slots = 32
-    engine_slots_per_update: Slots = 16
-    batch: Slots = 48
+    """`[controllers.gnn]`"""
+
+    rounds: int = Field(10, ge=1, le=64)
+    """How often the actor mends the split. Each round has a perceptron of its own."""
+    training_uavs: int = Field(12, ge=2, le=MOST_UAVS)
+    """The size of the random swarms that it trains on."""
+    objective: Literal["cost"] = "cost"
+    """The critic always predicts the smooth cost."""
+    critics: Literal["shared"] = "shared"
+    """There is always one critic."""
+    updates: Updates = 2500
+    """The length of training."""
+    slots_per_update: Slots = 16
+    """New slots before each update, all of one new swarm."""
+    engine_slots_per_update: Slots = 6
+    """The same on the engine."""
+    episode_slots: Slots = 20
+    """On the engine, each swarm is played for this many slots."""
+    held_out_slots: Slots = 64
+    """The slots of one further random swarm, on which the learning curve is measured."""
+    batch: Slots = 32
+    """Slots in each gradient step. Few, since each has dozens of routes."""
     actor_layers: Layers = (24, 24)
+    """The hidden layers of each round's perceptron."""
     critic_layers: Layers = (32, 32)
+    """The hidden layers of the critic's perceptron."""
     actor_learning_rate: Rate = 5e-3
+    """Adam's, at the start."""
     first_noise: Noise = 0.2
+    """The standard deviation of the noise on the logits, at the start."""
     last_noise: Noise = 0.02
-    engine_margin: Share = 0.01
+    """The same at the end."""
+    penalty: Gain = 16.0
+    """The slope of the penalty on lateness, past the limit."""
+    engine_margin: Share = 0.018
+    """Where pieces wait, how far below the limit the penalty sets in."""
     discount: Discount = 0.8
+    """γ: the weight of what a backlog costs the next slot."""

@@ -50,10 +50,14 @@ def write_findings(
             findings.append([_row(claim, version, evidence) for claim in version.claims])
         rows += [_with_alternative(*versions) for versions in zip(*findings, strict=True)]
     claims = pd.DataFrame(rows)
-    headings = _HEADINGS | ({"alternative_text": study.alternative_title} if "alternative_text" in claims else {})
+    headings = _HEADINGS | (
+        {"alternative_text": study.alternative_title} if "alternative_text" in claims else {}
+    )
     sections = [
         Section("Budget of a quick study" if quick else "Budget", _BUDGET, pd.DataFrame(budget)),
-        Section("Claims", _CLAIMS, claims.reindex(columns=list(headings)).fillna("").rename(columns=headings)),
+        Section(
+            "Claims", _CLAIMS, claims.reindex(columns=list(headings)).fillna("").rename(columns=headings)
+        ),
     ]
     claims = claims.drop(columns=["measured_text", "ceiling_text", "alternative_text"], errors="ignore")
     with staged(folder / "claims.csv") as draft:

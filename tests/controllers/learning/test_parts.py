@@ -52,7 +52,9 @@ def test_a_run_acts_as_training_did():
     trained = (pupil.act(slots.observation) + 1) / 2
     assert trained.std(0).max() > 0.02
     tasks = slots.observation["task"] * pupil.view.unit_bits
-    np.testing.assert_allclose([pupil.decide(replace(seen, task_bits=one)) for one in tasks], trained, atol=1e-5)
+    np.testing.assert_allclose(
+        [pupil.decide(replace(seen, task_bits=one)) for one in tasks], trained, atol=1e-5
+    )
 
 
 @pytest.mark.parametrize(

@@ -75,7 +75,9 @@ def test_the_stacked_update_equals_algorithm_1_agent_by_agent(name):
         pupil.learn(slots, step(first=not update)._replace(rng=EachOnce()))
         with torch.no_grad():
             following = [act(old_actors, i, then) for i in range(AGENTS)]
-            targets = [rewards(batch) + DISCOUNT * judge(old_critics, i, then, following) for i in range(AGENTS)]
+            targets = [
+                rewards(batch) + DISCOUNT * judge(old_critics, i, then, following) for i in range(AGENTS)
+            ]
         for i in range(AGENTS):
             descend(critic_steps[i], (targets[i] - judge(critics, i, now, taken)).square().mean())
             proposed = [*taken[:i], act(actors, i, now), *taken[i + 1 :]]
@@ -96,7 +98,9 @@ def test_ppo_ratios_are_those_of_gaussian_logits_for_the_uavs_in_range():
     observation = as_batch(explored(pupil, 5)).observation
     drawn, old, new = torch.randn(3, 5, AGENTS, AGENTS, generator=torch.Generator().manual_seed(0))
     ours = [pupil.log_density((drawn - mean) / 0.5, observation) for mean in (old, new)]
-    exact = [torch.distributions.Normal(mean, 0.5).log_prob(drawn) * observation["in_range"] for mean in (old, new)]
+    exact = [
+        torch.distributions.Normal(mean, 0.5).log_prob(drawn) * observation["in_range"] for mean in (old, new)
+    ]
     torch.testing.assert_close(ours[1] - ours[0], (exact[1] - exact[0]).sum(-1).T, atol=1e-4, rtol=0)
 
 

@@ -109,11 +109,14 @@ class Episodes(Experience):
             self.world(HELD_OUT_EPISODE, max(held.stop, self.episode_slots)), warmup_slots=held.start
         )
         episode, records = self._begin(world, HELD_OUT_EPISODE, held.stop), []
+        simulation, tiers = episode.simulation, episode.simulation.tiers
         while not episode.ended:
+            for name in self.learners if world.bounds else ():  # the other tiers' optima would only take time
+                if bounds := tiers[name].bounds:
+                    simulation.world.record.bounds |= bounds(simulation.observations[name], world)
             records += episode.step(*self._moves([episode], behave))
         records.sort(key=attrgetter("slot"))
-        tiers, found = episode.simulation.tiers, {}
-        played = tables(records, world, [tier.columns for tier in tiers.values()])
+        played, found = tables(records, world, [tier.columns for tier in tiers.values()]), {}
         for name, closed in episode.closed.items():
             meter = tiers[name].meter(replace(world, slots=held.stop))
             meter.add(played, records)

@@ -40,7 +40,7 @@ class Experience(ABC):
         """By tier, the mean reward and the main metrics on the held-out slots, which are the same each time."""
 
     def world(self, episode: int, slots: int) -> Scenario:
-        world = replace(self.scenario, slots=slots, warmup_slots=0, bounds=True)
+        world = replace(self.scenario, slots=slots, warmup_slots=0)
         for learner in self.learners.values():
             world = learner.training_world(world, episode)
         return world

@@ -33,11 +33,9 @@ class RouteActor(SplitActor):
             odds = logit.clamp(-30, 30).exp()
             split = routes.forecast(odds / routes.sum_by(routes.sender, odds))
             outputs = perceptron(torch.stack([*self.describe(routes, split), change, *pooled]).T)[0].T
-            logit, change = (
-                logit + outputs[0],
-                outputs[0] - routes.sum_by(routes.sender, outputs[0] * split.share),
-            )
-            pooled = routes.sum_by(routes.swarm, 4 * outputs[1:] * split.part)
+            logit = logit + outputs[0]
+            change = (outputs[0] - routes.sum_by(routes.sender, outputs[0] * split.share)).asinh()
+            pooled = routes.sum_by(routes.swarm, 4 * outputs[1:] * split.part).asinh()
         return torch.zeros(observation["in_range"].shape).index_put(routes.index, logit)
 
     def describe(self, routes: Routes, split: Forecast) -> list[Tensor]:

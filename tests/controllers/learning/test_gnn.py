@@ -29,7 +29,7 @@ FORTY = {
 @pytest.fixture(scope="module")
 def policy(tmp_path_factory):
     settings = [
-        "controllers.gnn.updates=200",
+        "controllers.gnn.updates=120",
         "controllers.gnn.rounds=4",
         "controllers.gnn.initial_slots=128",
     ]

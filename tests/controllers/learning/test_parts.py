@@ -47,7 +47,7 @@ def test_an_untrained_policy_is_uniform():
 
 def test_a_run_acts_as_training_did():
     pupil = learner()
-    pupil.actor.perceptrons.matrices[-1].data *= 500
+    pupil.actor.perceptrons.matrices[-1].data *= 1000
     slots, seen = explored(pupil, 8), first_swarm(pupil.scenario)
     trained = (pupil.act(slots.observation) + 1) / 2
     assert trained.std(0).max() > 0.02

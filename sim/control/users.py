@@ -67,6 +67,7 @@ class UsersOutcome(NamedTuple):
 
     slot: int
     task: Ints
+    user: Ints
     bits: Floats
     latency_s: Floats
     late: Bools

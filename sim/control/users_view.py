@@ -32,24 +32,28 @@ class UsersView(View):
         assert scenario.users
         self._users = users = scenario.users
         self.agents = [f"user_{user}" for user in range(users.count)]
-        self.action_shape = users.count, len(users.server_hz) + 5
-        self._unit_s = (
-            users.tasks.bits.mean() * users.tasks.cycles_per_bit.mean() / users.cpu_hz.mean() or 1.0
-        )
+        self.nodes = len(users.server_hz)
+        self.action_shape = users.count, self.nodes + 5
+        self.unit_s = users.tasks.bits.mean() * users.tasks.cycles_per_bit.mean() / users.cpu_hz.mean() or 1.0
 
-    def features(self, seen: UsersObservation) -> Features:
+    def features(self, seen: UsersObservation | None) -> Features:
         """Times, in what an average task takes on an average user. A user without a task has zeros.
 
         `local` (users) is the time of the user's tasks at its highest clock, and `left` the mean time to their
         deadlines. `upload` and `compute` (users, n) are their times on each node alone. Queues add their backlogs,
         and batteries the share that is left.
         """
-        tasks, per_s = np.maximum(self._by_user(np.ones(seen.bits.shape), seen), 1), 1 / self._unit_s
+        if seen is None:
+            return self._without_tasks()
+        tasks, per_s = np.maximum(self._by_user(np.ones(seen.bits.shape), seen), 1), 1 / self.unit_s
         rate_bps = uplink_bps(seen, seen.max_power_w[..., None], seen.gain)
         upload = (seen.bits * per_s)[..., None] / np.maximum(rate_bps, 1e-30)
         found = {
             "local": self._by_user(seen.cycles * per_s / seen.max_cpu_hz, seen),
-            "left": self._by_user(np.maximum(seen.deadline_s - seen.waited_s, 0) * per_s, seen) / tasks,
+            "left": self._by_user(
+                np.maximum(seen.deadline_s - seen.waited_s, 0) * (seen.bits > 0) * per_s, seen
+            )
+            / tasks,
             "upload": self._by_user(upload, seen),
             "compute": self._by_user(seen.cycles[..., None] * (per_s / seen.server_hz), seen),
         }
@@ -62,7 +66,7 @@ class UsersView(View):
         return {name: np.minimum(values, FAR) for name, values in found.items()}
 
     def decision(self, action: Floats, seen: UsersObservation) -> Allocation:
-        nodes, rows = len(seen.server_hz), self.of_tasks(action, seen)
+        nodes, rows = self.nodes, self.of_tasks(action, seen)
         offloaded, *amounts = unit_interval(np.moveaxis(rows[..., nodes:], -1, 0).astype(float, order="C"))
         server, access, offloaded = routed(rows[..., :nodes], offloaded, seen)
         clock, power, airtime, cpu = (np.maximum(values, LEAST) for values in amounts)
@@ -88,6 +92,15 @@ class UsersView(View):
             "cost_s": sum((outcome.cost_s.sum(-1) for outcome in outcomes), 0.0),
             "late_tasks": sum(outcome.late.sum(-1) for outcome in outcomes),
         }
+
+    def _without_tasks(self) -> Features:
+        users, pairs = self._users.count, (self._users.count, self.nodes)
+        shapes: dict[str, Any] = {"local": users, "left": users, "upload": pairs, "compute": pairs}
+        if self.scenario.queueing != "none":
+            shapes |= {"local_backlog": users, "uplink_backlog": self.nodes, "server_backlog": self.nodes}
+        if self._users.battery_j is not None:
+            shapes["battery"] = users
+        return {name: np.zeros(shape) for name, shape in shapes.items()}
 
     def _by_user(self, of_tasks: Floats, seen: UsersObservation) -> Floats:
         """The sum over each user's tasks. A batch of worlds has a task for each user already."""

@@ -17,6 +17,7 @@ class Builtin(NamedTuple):
 _LEARNING = "sim.controllers.swarm.options"
 _CELL = "sim.controllers.cell.options"
 _FLIGHT = "sim.controllers.flight.options"
+_USERS = "sim.controllers.users.options"
 
 BUILTINS = (
     Builtin(
@@ -43,6 +44,14 @@ BUILTINS = (
     Builtin("users", "random", "Random", "a random server and a random offloaded share"),
     Builtin("users", "greedy", "Greedy", "each task in turn takes its cheapest choice"),
     Builtin("users", "optimal", "Optimal", "the exact least cost when nothing waits"),
+    Builtin(
+        "users",
+        "maddpg",
+        "Maddpg",
+        "one network chooses each task's server and share",
+        f"{_USERS}:MaddpgOptions",
+    ),
+    Builtin("users", "ppo", "Ppo", "the same network, trained by PPO", f"{_USERS}:PpoOptions"),
     Builtin("flight", "hover", "Hover", "every UAV stays where it is"),
     Builtin("flight", "random", "Random", "a random velocity in each slot"),
     Builtin("flight", "follow", "Follow", "to the k-means centres of the users or devices"),

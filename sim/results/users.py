@@ -21,7 +21,7 @@ class UsersMeter(Meter):
             "s", 1, "lower", TASKS, beside=("late_share",), role="objective",
         ),
         "cost_gap": Metric(
-            "Cost above the optimum",
+            "Cost above the optimum, at most",
             "The sum of the costs over the sum of their proven bounds, less 1, for the flight as it was flown. It is "
             "known where nothing waits, and leaves out the slots in which a failure lost a task",
             "%", 100, "lower", TASKS, role="gap",
@@ -30,7 +30,7 @@ class UsersMeter(Meter):
             "Task latency",
             "The mean time from a task's arrival to its end. One that is lost or dropped counts with at least its "
             "deadline",
-            "s", 1, "lower", TASKS,
+            "s", 1, "lower", TASKS, beside=("late_share",),
         ),
         "task_latency_p99_s": Metric("Task latency, p99", "Its 99th percentile over tasks", "s", 1, "lower", TASKS),
         "late_share": Metric(

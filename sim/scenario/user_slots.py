@@ -63,7 +63,7 @@ def offloading(scenario: Scenario, now: UserSlot, uav_m: Floats) -> Offloading:
     gain = scenario.users.radio.gain(now.position_m, nodes_m, now.slot, rng)
     gain = gain if now.fading is None else gain * now.fading
     fields = offloading_fields(scenario, now.tasks, now.slot * scenario.slot_s)
-    return Offloading(**fields, gain=gain[..., now.tasks.user, :], **_no_relays(gain.shape[-1]))
+    return Offloading(**fields, gain=gain[..., now.tasks.user, :], **no_relays(gain.shape[-1]))
 
 
 def offloading_fields(scenario: Scenario, tasks: NewTasks, now_s: float) -> dict[str, Any]:
@@ -89,6 +89,7 @@ def offloading_fields(scenario: Scenario, tasks: NewTasks, now_s: float) -> dict
 
 
 @cache
-def _no_relays(nodes: int) -> dict[str, Any]:
+def no_relays(nodes: int) -> dict[str, Any]:
+    """The routes of an `Offloading` whose nodes have no links."""
     nothing = sealed(np.zeros((nodes, nodes)))
     return {"relay_s_per_bit": Routes(nothing).s_per_bit, "relay_j_per_bit": nothing}

@@ -90,6 +90,11 @@ class UserTasks:
     divisible: bool
     drop_late: bool
 
+    @property
+    def at_slot_starts(self) -> bool:
+        """Whether `draw_bits` gives all tasks: at most one for each user and slot."""
+        return self.poisson_per_s is None and self.model is None
+
     def slot_by_slot(self, slot_s: float, slots: int, rng: np.random.Generator) -> Iterator[NewTasks]:
         """The tasks of slot 0, 1, 2 and so on. A task of no bits is none."""
         everyone, model = np.arange(len(self.bits.least)), self.model and self.model.for_world()

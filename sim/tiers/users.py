@@ -8,6 +8,7 @@ from sim.control.users import UsersController, UsersObservation, checked_users
 from sim.control.users_view import UsersView
 from sim.controllers.users.lc import Local
 from sim.engine.users import UsersProcesses
+from sim.engine.users_batch import UsersBatch
 from sim.engine.users_columns import users_columns, users_outcomes
 from sim.physics.users import is_past, least_latency_s
 from sim.results.metrics import amount, percent
@@ -75,6 +76,7 @@ USERS = Tier(
     view=UsersView,
     work_outlasts_slot=True,
     bounds=_bounds,
+    batch=UsersBatch,
     diagnose=_diagnose,
     stand_in=Local().decide,
 )

@@ -21,10 +21,10 @@ class Upload(Piece):
     uplink_j: float = 0.0
     """Of `sending_j`."""
 
-    def _count_sending(self, started_s: float, busy_s: float) -> None:
-        Piece._count_sending(self, started_s, busy_s)
+    def move_on(self, started_s: float, now_s: float, busy_s: float) -> None:
         if self.hop == 0:
-            self.uplink_j = self.sending_j
+            self.uplink_j = self.route[0].power_w * busy_s
+        Piece.move_on(self, started_s, now_s, busy_s)
 
 
 class Uplink(Server):

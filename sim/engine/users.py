@@ -137,6 +137,7 @@ class UsersProcesses(Processes):
 
     def _battery_empties(self, user: int) -> None:
         self._empty[user] = True
+        self.world.report("user_battery_empty", user)
         self.dispatcher.stop_user(user, "user_battery_empty")
 
 

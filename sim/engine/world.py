@@ -144,6 +144,10 @@ class World:
     def down(self, kind: str) -> list[Subject]:
         return [subject for subject in self._down if subject.kind == kind]
 
+    def report(self, kind: str, node: int) -> None:
+        """Add a row to the `events` table, for something that has just happened outside the timetable."""
+        self._events.append(Happening(self.clock.now, kind, node, -1))
+
     def place(self, kind: str, position_m: Floats) -> None:
         """Say where the nodes of one kind are in the slot that is about to be shown."""
         if position_m is self.position_m.get(kind):
@@ -186,7 +190,7 @@ class World:
 
     def _battery_empties(self, uav: int) -> None:
         self._bring_down(Subject("uav", uav), "battery", "battery_empty")
-        self._events.append(Happening(self.clock.now, "battery_empty", uav, -1))
+        self.report("battery_empty", uav)
 
     def _bring_down(self, subject: Subject, reason: str, cause: str) -> bool:
         was_up = subject not in self._down

@@ -176,7 +176,7 @@ def task_costs(slot: Offloading, allocation: Allocation) -> TaskCosts:
     upload_j = power_w * sending_s
     relay_j = sent_bits * slot.relay_j_per_bit[access, server]
     server_j = offloaded * slot.cycles * slot.uav_j_per_cycle[server]
-    if slot.drop_late:  # each step is paid for as far as it got
+    if slot.drop_late:  # each step is paid for as far as it got, with all links as one step
         left_s = np.where(late, np.maximum(slot.deadline_s - slot.waited_s, 0.0), np.inf)
         latency_s = np.minimum(latency_s, slot.waited_s + left_s)
         local_j = local_j * _done(left_s, local_s)

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
@@ -19,7 +19,9 @@ def test_a_task_relayed_over_two_links_takes_what_a_hand_calculation_says(queuei
     run = play(line(3), lambda seen: decision, {"queueing": queueing, "users.cost.uav_s_per_j": 0.5})
     (task,) = run.tasks.itertuples()
     latency_s, user_j, uav_j = 0.8 * (0.5 + 2 * 0.25 + 0.1), 0.2 * 0.25 + 0.8 * 0.05, 0.8 * (2 * 0.125 + 1)
-    assert (task.latency_s, task.finished_s, task.user_j, task.uav_j) == pytest.approx((latency_s, latency_s, user_j, uav_j))
+    assert (task.latency_s, task.finished_s, task.user_j, task.uav_j) == pytest.approx(
+        (latency_s, latency_s, user_j, uav_j)
+    )
     assert task.cost_s == pytest.approx(latency_s + user_j + 0.5 * uav_j)
     assert run.uavs.served_j.tolist() == pytest.approx([0, 0, 0.8])
 
@@ -89,17 +91,29 @@ CROWD = {
 }
 
 
-@settings(max_examples=12)
+@settings(max_examples=12, phases=[Phase.generate])
 @given(st.integers(0, 1000), st.booleans(), st.booleans())
 def test_where_nothing_waits_the_events_equal_the_equations(seed, divisible, drop_late):
-    keys = {"seed": seed, "queueing": "none", "users.tasks.divisible": divisible, "users.tasks.drop_late": drop_late}
+    keys = {
+        "seed": seed,
+        "queueing": "none",
+        "users.tasks.divisible": divisible,
+        "users.tasks.drop_late": drop_late,
+    }
     run = play(CROWD, random_decisions(load(CROWD, keys), seed), keys)
     assert len(run.shown) > 5
     for seen in run.shown:
         tasks = run.tasks[run.tasks.slot == seen.slot]
         expected = task_costs(seen, Allocation(*(tasks[name].to_numpy() for name in Allocation._fields)))
-        for name, values in expected._asdict().items():
-            assert tasks[name].to_numpy() == pytest.approx(values, rel=1e-9, abs=2e-9 * drop_late), name
+        # The equations do not know on which link of its route a task was dropped.
+        known = ((tasks.outcome == "done") | (tasks.access == tasks.server)).to_numpy()
+        for name in ("latency_s", "user_j", "late"):
+            assert tasks[name].to_numpy() == pytest.approx(getattr(expected, name), rel=1e-9), name
+        for name in ("uav_j", "cost_s"):
+            found = tasks[name].to_numpy()[known]
+            assert found == pytest.approx(getattr(expected, name)[known], rel=1e-9, abs=2e-9 * drop_late), (
+                name
+            )
 
 
 def assert_within_interval(samples, expected):
@@ -121,7 +135,13 @@ def test_one_users_cpu_is_an_m_g_1_queue():
 def test_a_shared_server_is_a_processor_sharing_queue():
     tasks = {"arrivals": {"poisson_per_s": 5}, "size_mbit": {"uniform": [0.0, 2.0]}, "cycles_per_bit": 1000}
     world = line(12, positions_m=[[100 * user, 0, 0] for user in range(12)], tasks=tasks)
-    keys = {"queueing": "shared", "slot_s": 0.01, "slots": 6000, "users.radio.bandwidth_mhz": 1e5, "links": None}
+    keys = {
+        "queueing": "shared",
+        "slot_s": 0.01,
+        "slots": 6000,
+        "users.radio.bandwidth_mhz": 1e5,
+        "links": None,
+    }
     tasks = play(world, lambda seen: seen.user, keys).tasks.sort_values("user")
     at_server_s, work_s = tasks.finished_s - tasks.slot * 0.01, tasks.cycles / 1e10
     assert_within_interval(at_server_s, 0.1 / (1 - 0.5))
@@ -181,7 +201,7 @@ def test_a_user_with_an_empty_battery_loses_its_tasks_and_one_that_is_off_has_no
     assert [seen.battery_j.tolist() for seen in run.shown] == [[1.5, 100], pytest.approx([0.5, 99])]
 
 
-@settings(max_examples=20)
+@settings(max_examples=20, phases=[Phase.generate])
 @given(st.integers(0, 10**6), st.sampled_from(["none", "fifo", "shared"]), st.booleans(), st.booleans())
 def test_tasks_and_joules_are_conserved_under_random_faults(seed, queueing, drop_late, swarm):
     outages = {"mean_up_s": 3, "mean_down_s": 0.5}
@@ -205,5 +225,7 @@ def test_tasks_and_joules_are_conserved_under_random_faults(seed, queueing, drop
 
     drawn_j = run.scenario.users.battery_j - [user.battery.charge_j for user in dispatcher.users]
     assert np.bincount(tasks.user, tasks.user_j, 6) == pytest.approx(drawn_j, abs=1e-9)
-    spent_j = tasks.uav_j.sum() + run.slots.energy_flight_j.sum() + (run.slots.energy_total_j.sum() if swarm else 0)
+    spent_j = (
+        tasks.uav_j.sum() + run.slots.energy_flight_j.sum() + (run.slots.energy_total_j.sum() if swarm else 0)
+    )
     assert spent_j == pytest.approx((run.scenario.uavs.battery_j - world.fleet.charge_j()).sum(), rel=1e-9)

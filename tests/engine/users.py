@@ -19,7 +19,11 @@ def line(uavs=1, **users):
     return {
         "slots": 1,
         "slot_s": 10.0,
-        "uavs": {"positions_m": [[100.0 * uav, 0, 10] for uav in range(uavs)], "cpu_ghz": 10, "capacitance": 1e-29},
+        "uavs": {
+            "positions_m": [[100.0 * uav, 0, 10] for uav in range(uavs)],
+            "cpu_ghz": 10,
+            "capacitance": 1e-29,
+        },
         "links": {
             "range_m": 110,
             "power_w": 0.5,
@@ -41,11 +45,15 @@ def play(source, decide="greedy", overrides=(), models=(), bounds=False):
     scenario = load_with_models(source, overrides, models=models)
     specs = choose(scenario, () if callable(decide) else decide)
     own = callable(decide)
-    controllers = {tier: spec.build(scenario) for tier, spec in specs.items() if not (own and tier == "users")}
+    controllers = {
+        tier: spec.build(scenario) for tier, spec in specs.items() if not (own and tier == "users")
+    }
     simulation, closed, shown = Simulation(scenario, controllers, bounds=bounds), [], []
     for _ in range(scenario.slots):
         shown += simulation.observations["users"]
-        closed += simulation.step({"users": [*map(decide, simulation.observations["users"])]} if own else None)
+        closed += simulation.step(
+            {"users": [*map(decide, simulation.observations["users"])]} if own else None
+        )
     closed = sorted(closed + simulation.finish(), key=lambda record: record.slot)
     found = tables(closed, scenario, [tier.columns for tier in simulation.tiers.values()])
     frames = {name: pd.DataFrame(columns) for name, columns in found.items()}

@@ -17,8 +17,7 @@ from sim.engine.task import Task, User
 from sim.engine.uplink import Uplink, Upload
 from sim.engine.world import World
 from sim.physics.routes import Routes
-from sim.physics.swarm import LATE_TOLERANCE
-from sim.physics.users import Allocation, uplink_bps
+from sim.physics.users import DROPPED_AT, Allocation, uplink_bps
 from sim.scenario.user_tasks import NewTasks
 
 
@@ -133,9 +132,8 @@ class Dispatcher:
                 task.lose(cause)
 
     def _set_deadlines(self, new: NewTasks, tasks: list[Task]) -> None:
-        """Each comes a little late, so that rounding never drops a task that ends at its deadline."""
         clock = self._world.clock
-        due_s = new.created_s + new.deadline_s * (1 + LATE_TOLERANCE / 4)
+        due_s = new.created_s + new.deadline_s * DROPPED_AT
         for task, at_s in zip(tasks, due_s.tolist(), strict=True):
             clock.timeout(max(0.0, at_s + 4 * ulp(at_s) - clock.now), task).callbacks.append(_drop)
 

@@ -14,6 +14,8 @@ from sim.physics.swarm import LATE_TOLERANCE
 
 LOCAL = -1
 """The server and the access node of a task that its user computes alone."""
+DROPPED_AT = 1 + LATE_TOLERANCE / 4
+"""Times its deadline, so that rounding never drops a task that ends at its deadline."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -177,8 +179,8 @@ def task_costs(slot: Offloading, allocation: Allocation) -> TaskCosts:
     relay_j = sent_bits * slot.relay_j_per_bit[access, server]
     server_j = offloaded * slot.cycles * slot.uav_j_per_cycle[server]
     if slot.drop_late:  # each step is paid for as far as it got, with all links as one step
-        left_s = np.where(late, np.maximum(slot.deadline_s - slot.waited_s, 0.0), np.inf)
-        latency_s = np.minimum(latency_s, slot.waited_s + left_s)
+        left_s = np.where(late, np.maximum(DROPPED_AT * slot.deadline_s - slot.waited_s, 0.0), np.inf)
+        latency_s = np.where(late, np.maximum(slot.deadline_s, slot.waited_s), latency_s)
         local_j = local_j * _done(left_s, local_s)
         upload_j = upload_j * _done(left_s, upload_s)
         relay_j = relay_j * _done(left_s - upload_s, relay_s)

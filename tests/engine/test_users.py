@@ -111,9 +111,7 @@ def test_where_nothing_waits_the_events_equal_the_equations(seed, divisible, dro
             assert tasks[name].to_numpy() == pytest.approx(getattr(expected, name), rel=1e-9), name
         for name in ("uav_j", "cost_s"):
             found = tasks[name].to_numpy()[known]
-            assert found == pytest.approx(getattr(expected, name)[known], rel=1e-9, abs=2e-9 * drop_late), (
-                name
-            )
+            assert found == pytest.approx(getattr(expected, name)[known], rel=1e-9), name
 
 
 def assert_within_interval(samples, expected):

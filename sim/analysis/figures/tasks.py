@@ -115,7 +115,7 @@ def _draw_slot(
     )
     join(nodes[relayed["access"]], nodes[relayed["server"]], colors=colour, linewidths=1.4, linestyles="--")
     late = users[tasks.loc[tasks["late"].astype(bool), "user"].to_numpy(int)]
-    handles = {}
+    handles: dict[str, Line2D] = {}
     for label, points in zip(_MARKS, (places["uav"], stations, users, late), strict=True):
         (marks,) = axes.plot(*points.T, **_MARKS[label])
         marks.set_markersize(marks.get_markersize() * (size if points is users or points is late else 1))

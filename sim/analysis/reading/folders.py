@@ -9,7 +9,8 @@ from typing import Any, Protocol
 from pydantic import BaseModel
 
 from sim.analysis.errors import AnalysisError
-from sim.analysis.reading.groups import Runs, group_runs
+from sim.analysis.reading.grouping import group_runs
+from sim.analysis.reading.groups import Runs
 from sim.analysis.reading.notes import remarks
 from sim.analysis.reading.run import Line, Run, printable, read_json, read_run
 

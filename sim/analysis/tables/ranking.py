@@ -84,7 +84,10 @@ def rank(
 ) -> tuple[list[int], list[int]]:
     """The rows by falling score, and apart from them those that would lead only by missing the limit."""
     order = list(scores.sort_values(ascending=False, kind="stable").index)
-    missed = world.reindex(index=order, columns=list(misses))
-    late = (missed > missed.min() + MISSES_ALLOWED).any(axis=1)
-    first = next((place for place, row in enumerate(order) if not late[row]), 0)
+    late = {row for name in misses if name in world for row in _late_rows(world[name].loc[order])}
+    first = next((place for place, row in enumerate(order) if row not in late), 0)
     return order[first:], order[:first]
+
+
+def _late_rows(missed: "pd.Series[float]") -> list[int]:
+    return list(missed.index[missed > missed.min() + MISSES_ALLOWED])

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from sim.analysis.reading.definitions import Definition, Definitions
 from sim.analysis.reading.groups import Group
@@ -58,20 +59,22 @@ def margins(
     own: pd.DataFrame, baseline: pd.DataFrame, per_bit: bool, definitions: Definitions
 ) -> pd.DataFrame:
     """Seed by seed, each margin whose metric the two have. Positive is better."""
-    own, baseline = (frame.assign(**_energies(frame, per_bit)) for frame in (own, baseline))
-    names = [name for name in _with_margins(definitions) if name in own]
-    ratios = (own[names] / baseline[names] - 1) * [definitions[name].sign for name in names]
-    return ratios.rename(columns=margin_name).round(12) + 0.0
+    found = {}
+    with np.errstate(divide="ignore", invalid="ignore"):
+        for name in [name for name in _with_margins(definitions) if name in own]:
+            ratio = _compared(own, name, per_bit) / _compared(baseline, name, per_bit)
+            found[margin_name(name)] = np.round(definitions[name].sign * (ratio - 1), 12) + 0.0
+    return pd.DataFrame(found, index=own.index)
 
 
 def _with_margins(definitions: Definitions) -> list[str]:
     return [name for name, metric in definitions.items() if name in _NAMED or metric.role == "objective"]
 
 
-def _energies(by_seed: pd.DataFrame, per_bit: bool) -> pd.DataFrame:
-    energies = by_seed.filter(_ENERGIES)
-    if not per_bit or energies.empty:
-        return energies
+def _compared(by_seed: pd.DataFrame, metric: str, per_bit: bool) -> NDArray[np.float64]:
+    values = by_seed[metric].to_numpy(float)
+    if not (per_bit and is_energy(metric)):
+        return values
     # Weighted energy is a fraction of that spent. WPT counts by the same fraction, or it would swamp the rest.
-    fraction, spent = by_seed["energy_weighted_j"] / by_seed["energy_total_j"], by_seed["joules_per_bit"]
-    return energies.assign(energy_weighted_j=fraction * spent, energy_total_j=spent)
+    fraction = 1.0 if metric == "energy_total_j" else values / by_seed["energy_total_j"].to_numpy(float)
+    return np.asarray(fraction * by_seed["joules_per_bit"], dtype=float)

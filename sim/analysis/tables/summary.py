@@ -63,8 +63,10 @@ def paired_frames(
     """The same for two frames of metrics by seed."""
     own, baseline = own.align(baseline, join="inner")
     # The same sum, taken in another order, is no difference.
-    differences = (own - baseline).mask((own - baseline).abs() < 1e-12 * baseline.abs(), 0.0)
-    pairs = differences.add_suffix("_diff").join(margins(own, baseline, per_bit, definitions))
+    differences = own.to_numpy(float) - baseline.to_numpy(float)
+    differences[abs(differences) < 1e-12 * abs(baseline.to_numpy(float))] = 0
+    pairs = pd.DataFrame(differences, own.index, own.columns).add_suffix("_diff")
+    pairs = pairs.join(margins(own, baseline, per_bit, definitions))
     basis = {"saving_per": "bit" if per_bit else "slot"} if "total_saving" in pairs else {}
     repeated = are_identical(own) and are_identical(baseline)
     return {"pairs": len(own), **_estimates(pairs[:1] if repeated else pairs), **basis}
@@ -72,6 +74,6 @@ def paired_frames(
 
 def _estimates(by_seed: pd.DataFrame) -> dict[str, float]:
     columns: dict[str, float] = {}
-    for name, values in by_seed.items():
+    for name, values in zip(by_seed.columns, by_seed.to_numpy(float).T, strict=True):
         columns |= estimate(values).columns(str(name))
     return columns

@@ -10,7 +10,7 @@ import pandas as pd
 from sim import analysis
 from sim.analysis import Run
 from sim.analysis.reading.definitions import Definition
-from sim.analysis.reading.groups import group_runs
+from sim.analysis.reading.grouping import group_runs
 from sim.analysis.tables.intervals import Estimate, estimate
 from sim.analysis.tables.section import UNDEFINED, number
 from sim.experiments.study.evidence import Evidence, by_seed, has_quantity, training_slots

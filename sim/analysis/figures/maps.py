@@ -17,13 +17,16 @@ def map_panels(
     low, high = _corners(points)
     slope = (high - low)[1] / (high - low)[0]
     across = 1 if slope < 0.4 else across
-    width_in = WIDTH_IN / min(across, len(groups)) - 0.6
+    width_in = (WIDTH_IN - 0.5) / min(across, len(groups)) - 0.2
     figure, axes = panels(len(groups), min(width_in * slope, most_height_in) + 0.8, across)
     figure.set_layout_engine("compressed")
     for panel in axes:
         panel.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), aspect="equal")
         panel.set(xlabel="x (m)", ylabel="y (m)")
         panel.locator_params(nbins=5)
+        if (place := panel.get_subplotspec()) and not place.is_first_col():
+            panel.set_ylabel("")
+            panel.tick_params(labelleft=False)
     name_panels(axes, groups)
     return figure, axes
 

@@ -101,6 +101,11 @@ def test_the_interval_of_a_saving_may_reach_below_zero(tmp_path):
     assert whiskers.get_segments()[1][:, 1] == pytest.approx([2 - 12.706, 2 + 12.706], abs=1e-3)
 
 
+def test_a_logarithmic_axis_hides_nothing_without_a_warning(sweep):
+    with pytest.warns(UserWarning, match="zero or less"):
+        assert analysis.plot(sweep, "weighted_saving", log=True).axes[0].get_yscale() == "log"
+
+
 @pytest.mark.parametrize("make", [analysis.plot, analysis.latex_table])
 def test_energy_without_its_violations_gets_a_warning(tmp_path, make):
     runs = analysis.load(write_swarm(tmp_path, latency=[2, 0.5, 0.5, 0.5]))

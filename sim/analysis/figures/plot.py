@@ -1,9 +1,11 @@
 """One metric in one panel, at the width of a journal's column or page."""
 
+import warnings
 from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -85,7 +87,7 @@ def plot(
         axes.set_xlabel(words.own.get(over, axes.get_xlabel()) if xlabel is None else xlabel)
         axes.set_ylabel(plain(words.metric(metric, definition), 28, own) if ylabel is None else ylabel)
         if log:
-            axes.set_yscale("log")
+            _make_logarithmic(axes)
         if items:
             legend(figure, items, own)
         try:
@@ -119,6 +121,15 @@ def _styled(runs: Runs, groups: Sequence[Group], over: str, words: Names) -> tup
     dashes = {g.world: DASHES[distinct.index(tuple(places[g]))] for g in groups} if others else {}
     labels = {group: ", ".join([words.controller(group, without=over), *places[group]]) for group in groups}
     return StyledGroups(groups, styles_of(runs.groups), dashes), labels
+
+
+def _make_logarithmic(axes: Axes) -> None:
+    # The caps of whiskers are lines too, and may well reach zero.
+    if any(
+        (np.asarray(line.get_ydata(), float) <= 0).any() for line in axes.lines if line.get_marker() != "_"
+    ):
+        warnings.warn("A logarithmic axis leaves out the values that are zero or less.", stacklevel=3)
+    axes.set_yscale("log")
 
 
 def _over_key(
@@ -171,6 +182,10 @@ def _over_training(
     axes: Axes, world: StyledGroups, labels: Labels, metric: str
 ) -> tuple[Definition, LegendItems]:
     known = learning.learning_definitions(world.groups)
+    if not known:
+        raise AnalysisError(
+            "None of these controllers was trained before its run, so none has a learning curve."
+        )
     definition = known[require(metric, known, "learning curve of")]
     found = learning.training_curves(world.groups, metric, definition.scale)
     if not found:

@@ -124,8 +124,10 @@ class UserTasks:
         rows = slice(*listed.slot.searchsorted([slot % slots, slot % slots + 1]))
         created_s = np.minimum(listed.time_s[rows] + slot // slots * slots * slot_s, slot * slot_s)
         tasks = self.of_sizes(listed.user[rows], created_s, listed.bits[rows], rng)
-        given = {"cycles": listed.cycles, "deadline_s": listed.deadline_s}
-        return tasks._replace(**{name: values[rows] for name, values in given.items() if values is not None})
+        return tasks._replace(
+            cycles=tasks.cycles if listed.cycles is None else listed.cycles[rows],
+            deadline_s=tasks.deadline_s if listed.deadline_s is None else listed.deadline_s[rows],
+        )
 
     def draw_bits(self, user: Ints, rng: np.random.Generator) -> Floats:
         """The size of a task of each of these users; 0 where chance gives none."""

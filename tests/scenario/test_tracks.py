@@ -77,7 +77,7 @@ def test_a_log_of_one_uav_is_read_in_degrees_and_stored_in_metres(tracked, tmp_p
         ("t,x,y\n0,179.999,-17\n9,-179.999,-17\n", {}, "look like degrees"),
         ("t,uav,x,y,z\ns,-,°,°,m\n0,0,20,0,40\n", {}, "in degrees"),
         ("t,lat,lon\n0,144.96,-37.81\n", {}, "line 2.*swapped"),
-        ("t,lat,lon\n0,47.4,8.5\n1,0,0\n", {}, "line 3.*GPS fix"),
+        ("t,lat,lon\n0,47.4,8.5\n1,8.5,47.4\n", {}, "line 3.*400 km from the origin"),
         (LATE, {"start_s": 28820}, "no UAV would move"),
         (LATE + "0,1,5,5,50\n", {}, "no UAV would move"),
         (HEADER + "-30,0,0,0,50\n-10,0,200,0,50\n", {}, "such as -30"),
@@ -101,6 +101,7 @@ def test_a_track_that_would_mislead_gets_its_cause_and_remedy(tracked, text, key
     ("text", "warning"),
     [
         ("t,lat,lon,alt\n0,0,20,684\n", "never lower than 684 m"),
+        ("t,lat,lon\n0,,\n1,0,0\n2,47.4,8.5\n", "2 rows without a GPS fix"),
         ("t,x,y,OSD.height\n0,0,20,30\n", "unread column 'osd.height'"),
         ("t,taxi,x,y\n0,a,0,0\n1,b,900,0\n", "speed of 900 m/s"),
     ],

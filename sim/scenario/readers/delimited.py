@@ -90,7 +90,7 @@ def _first_data_row(head: list[Row], numbered: bool) -> int:
     ]
     if not numeric:
         raise InputError(
-            "has no row of numbers near its top. In a workbook, put the table on the first sheet."
+            "has no row of numbers near its top. In a workbook, name its sheet: variable = NAME."
         )
     # A title may hold a number too, but not first and not several.
     start = next((at for at in numeric if _numbers(head[at][:1]) or len(_numbers(head[at])) > 1), numeric[0])

@@ -55,7 +55,7 @@ def read_file(path: Path, variable: str | None, **layout: Any) -> Sheet | Missio
             return read_xml(path)
     text = _text(path)
     top = text[:100_000].lstrip()
-    if top.startswith("{"):
+    if top.startswith("{") or path.suffix.lower() == ".plan":
         return read_plan(text)
     if "QGC WPL" in top.upper():
         return read_waypoints(text)

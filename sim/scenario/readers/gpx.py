@@ -12,11 +12,10 @@ def read_gpx(elements: Iterator[Any]) -> Sheet:
     sheet = Sheet.of_rows(
         ["time", "latitude", "longitude", "altitude", "node"], _rows(elements), heights_above="sea"
     )
-    assert sheet.lines is not None
     if not len(sheet.cells):
         raise InputError("has no <trkpt>, <rtept> or <wpt>. Export a track or waypoints.")
     if (tracked := sheet.cells[:, -1] != "").any():
-        return replace(sheet, cells=sheet.cells[tracked], lines=sheet.lines[tracked])
+        return sheet.where(tracked)
     return replace(sheet, names=sheet.names[:-1], cells=sheet.cells[:, :-1])
 
 

@@ -25,7 +25,7 @@ HIGH_M = 150.0
 
 def read_points(table: Table, origin: Origin, ground_m: float | None, airborne: bool) -> Floats:
     """(rows, 3) Metres east, north and up. Heights are NaN if the file has none to go by."""
-    in_degrees = table.given & {LATITUDE, LONGITUDE} or (not table.find(X) and table.find(LATITUDE))
+    in_degrees = _in_degrees(table)
     flat_m = _projected_m(table, origin) if in_degrees else _given_m(table)
     height_m = _heights_m(table, ground_m, airborne)
     if in_degrees and ground_m is None and not table.sheet.heights_above and height_m.min() > HIGH_M:
@@ -36,6 +36,26 @@ def read_points(table: Table, origin: Origin, ground_m: float | None, airborne: 
     if (np.abs(points_m) > 1e8).any():
         raise InputError("has a coordinate above 1e8. Give metres.")
     return points_m
+
+
+def drop_rows_without_fix(table: Table) -> None:
+    """Until a GPS receiver knows where it is, logs leave latitude and longitude empty, or write 0, 0."""
+    if not _in_degrees(table):
+        return
+    sheet, columns = table.sheet, [table.column(axis).at for axis in (LATITUDE, LONGITUDE)]
+    off_zero = np.hypot(*map(sheet.floats, columns))
+    lost = sheet.is_empty(columns[0]) & sheet.is_empty(columns[1])
+    if (
+        not ((off_zero > 0) & (off_zero < 1)).any() and (off_zero > 0).any()
+    ):  # a made-up log may pass through 0, 0
+        lost |= off_zero == 0
+    if lost.any() and not lost.all():
+        sheet.doubts.append(f"has {lost.sum():,} rows without a GPS fix, which are left out.")
+        table.sheet = sheet.where(~lost)
+
+
+def _in_degrees(table: Table) -> bool:
+    return bool(table.given & {LATITUDE, LONGITUDE} or (not table.find(X) and table.find(LATITUDE)))
 
 
 def _given_m(table: Table) -> Floats:
@@ -67,7 +87,7 @@ def _projected_m(table: Table, origin: Origin) -> Floats:
         np.hypot(*flat_m.T) > limits.FROM_ORIGIN_M,
         at,
         f"That point is over {limits.FROM_ORIGIN_M / 1000:g} km from the origin at {origin.place[0]:g}, "
-        f"{origin.place[1]:g}, which a flat world cannot hold. Remove the rows without a GPS fix, or set origin_deg.",
+        f"{origin.place[1]:g}, which a flat world cannot hold. Remove stray points, or set origin_deg.",
     )
     return flat_m
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any, Literal
 
@@ -49,6 +49,9 @@ class Sheet:
             lines.append(np.array([line for line, _ in block]))
             blocks.append(np.array([cells for _, cells in block], StringDType()))
         return cls(names, np.concatenate(blocks), np.concatenate(lines), **facts)
+
+    def where(self, kept: Bools) -> "Sheet":
+        return replace(self, cells=self.cells[kept], lines=None if self.lines is None else self.lines[kept])
 
     def floats(self, column: int) -> Floats:
         """A column, with NaN where a cell holds no number."""

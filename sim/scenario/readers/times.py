@@ -38,7 +38,7 @@ def shown(time_s: float) -> str:
 
 def _is_number(cell: str) -> bool:
     """Or was meant as one: a date has several of these marks."""
-    return sum(map(cell.count, "-/:. ")) < 2 + cell.startswith("-") + cell.lower().count("e-")
+    return sum(map(cell.count, "-/:.")) < 2 + cell.startswith("-") + cell.lower().count("e-")
 
 
 def _dates_s(table: Table, at: int, time_format: str | None) -> Floats:

@@ -10,7 +10,7 @@ from sim.scenario.file_keys import TrackFile
 from sim.scenario.readers.columns import Quantity, Table
 from sim.scenario.readers.ids import Ids, node_quantity, read_ids
 from sim.scenario.readers.origin import Origin
-from sim.scenario.readers.points import POINT, read_points
+from sim.scenario.readers.points import POINT, drop_rows_without_fix, read_points
 from sim.scenario.readers.sheet import Sheet
 from sim.scenario.readers.times import TIME, read_times, shown
 
@@ -35,6 +35,7 @@ class Track:
 def read_track(sheet: Sheet, file: TrackFile, noun: str, origin: Origin) -> Track:
     node = node_quantity(noun)
     table = Table(sheet, file.columns or _default_columns(sheet), [TIME, node, *POINT, PRESENT])
+    drop_rows_without_fix(table)
     time_s = read_times(table, file.time_format)
     ids = read_ids(table, node) or Ids(["0"], np.zeros(len(time_s), np.int64))
     point_m = read_points(table, origin, file.ground_m, airborne=noun == "UAV")

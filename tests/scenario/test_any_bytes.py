@@ -81,3 +81,8 @@ def test_a_file_past_a_limit_is_refused(tmp_path, monkeypatch, name, limit):
     (tmp_path / name).write_bytes(FILES[name])
     with pytest.raises(InputError, match="limit"):
         load(WORLD, {"uavs.motion.track": tmp_path / name})
+
+
+@pytest.mark.parametrize("start", [b"", b"t,x,y\n0,0,", b"$node_(0) set X_ "])
+def test_a_cell_of_a_million_digits_does_not_hang(tmp_path, start):
+    read(tmp_path, "track.csv", start + b"1" * 1_000_000 + b"x\n1,2,3\n")

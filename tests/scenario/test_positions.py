@@ -49,7 +49,9 @@ def test_x_runs_east_and_y_north_from_the_first_point_of_any_file(saved, tmp_pat
         assert_allclose(one.stations.position_m, [[-MILLIDEGREE_M, 0, 25]], atol=1e-3)
 
 
-@pytest.mark.parametrize("text", ["0,1\n30,40\n", "0 1 0\n30 40 0\n", "user;x;y\nu2;30;40\nu1;0;1\n"])
+@pytest.mark.parametrize(
+    "text", ["0,1\n30,40\n", "0 1 0\n30 40 0\n", "user;note;x;y\n-;;-;-\nu2;;30;40\nu1;;0;1\n"]
+)
 def test_positions_in_metres_set_the_count(saved, text):
     assert load({"users": {"positions": saved(text)}}).users.position_m.tolist() == [[0, 1, 0], [30, 40, 0]]
 

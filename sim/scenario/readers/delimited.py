@@ -15,8 +15,8 @@ from sim.scenario.readers.sheet import ROW_LABEL, Sheet
 
 HEAD_ROWS, HEAD_SIZE = 1000, 2**22
 """The rows and characters that a file's layout is judged from."""
-NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?")
-SPOILT = re.compile(r"#\S+[!?]|#?n/?a|-?(nan|inf)|null|none|\?+|[-+]?\d[\d.,'\s]*[ol]?\d*")
+NUMBER = re.compile(r"[-+]?(\d++[.,]?\d*|[.,]\d+)(e[-+]?\d+)?")
+SPOILT = re.compile(r"#\S+[!?]|#?n/?a|-?(nan|inf)|null|none|\?+|[-+]?\d[\d.,'\s]*+[ol]?\d*")
 """What stands where a number was meant. A row with one is data to be refused, and never a header."""
 UNIT = re.compile(
     r"([kmc]?m|met(re|er)s?|[mun]?s|sec(ond)?s?|min|h|ft|feet|utc|cycles|deg\w*|°|dbm?|[kmg]?(b|bits?|bytes?|bps))(/\w+)?"
@@ -105,7 +105,8 @@ def _first_data_row(head: list[Row], numbered: bool) -> int:
 
 def _names(above: list[Row], first: Row) -> Row:
     """The last row above the numbers, unless that is a title. A row of units is joined to the row above it."""
-    units = above.pop() if len(above) > 1 and _is_units(above[-1], above[-2]) else []
+    has_units = len(above) > 1 and (_is_units(above[-1], above[-2]) or not "".join(above[-1]).strip("-"))
+    units = above.pop() if has_units else []
     if not above or (len(above[-1]) == 1 < len(first) - 1 and not units):
         return []
     names = [f"{name} {unit}".strip(" -") for name, unit in zip_longest(above[-1], units, fillvalue="")]

@@ -18,7 +18,7 @@ def read_xml(path: Path) -> Sheet:
             _, root = next(etree.iterparse(file, ("start",), resolve_entities=False))
         if root.getroottree().docinfo.doctype:
             raise InputError("has a DOCTYPE, which could read other files or expand without end. Remove it.")
-        match etree.QName(root).localname:
+        match root.tag.rpartition("}")[2]:
             case "gpx":
                 return read_gpx(_elements(path, "trk", "trkpt", "rtept", "wpt"))
             case "fcd-export":

@@ -11,7 +11,7 @@ from sim.errors import InputError
 from sim.scenario.readers.geodesy import Place, distance_m, is_place
 from sim.scenario.readers.sheet import Sheet
 
-LEAVES_THE_PATH = re.compile(
+NO_EFFECT_ON_FLIGHT = re.compile(
     r"CAM|IMAGE|VIDEO|GIMBAL|MOUNT|ROI|RELAY|SERVO|ACTUATOR|TRIGGER|GRIPPER|SPRAYER|WINCH|LOGGING|ILLUMINATOR|FENCE"
     r"|OBLIQUE_SURVEY|VTOL_TRANSITION|^CONDITION_(YAW|GATE|DISTANCE)|^DO_(LAND|RETURN_PATH)_START|^JUMP_TAG"
 )
@@ -47,7 +47,7 @@ class Mission:
 def fly(mission: Mission, speed_m_per_s: float, ground_m: float | None) -> Sheet:
     """The timed points of the flight. `ground_m` replaces home's altitude."""
     commands = [(_name("MAV_CMD", item.command), item) for item in mission.items]
-    commands = [(name, item) for name, item in commands if not LEAVES_THE_PATH.search(name)]
+    commands = [(name, item) for name, item in commands if not NO_EFFECT_ON_FLIGHT.search(name)]
     located = [item for name, item in commands if re.search("WAYPOINT|TAKEOFF|LOITER|LAND", name)]
     home = next(filter(_is_set, [mission.home, *((one.latitude, one.longitude) for one in located)]), None)
     if not home or not commands:

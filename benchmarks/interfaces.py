@@ -53,7 +53,7 @@ def jobs(large: bool) -> Iterator[tuple[str, list[str]]]:
         f"train six_uav --controller maddpg --set controllers.maddpg.updates={updates} --out policy",
         f"compare eight_uav --controllers urm,optimal --seeds {seeds} --jobs 1 --no-report --out compared",
         *(f"{verb} patrol" for verb in ("summary", "report", "replay", "export")),
-        "plot patrol --metric latency_s --over time",
+        "plot patrol --metric rate_bps --over time",
         "table compared",
     ):
         yield " ".join(command.split()[:2]), ["-m", "sim", *command.split()]

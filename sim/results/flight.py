@@ -19,7 +19,7 @@ class FlightMeter(Meter):
     declared: ClassVar = {
         "cost_with_flight_s": Metric(
             "Cost with flight",
-            "The tasks' costs plus the flight energy at `users.cost.uav_s_per_j`, per task, where that price is above 0",
+            "The tasks' costs plus the flight energy at `users.cost.uav_s_per_j`, per task, if that is above 0",
             "s", 1, "lower", FLIGHT, beside=("late_share",), role="objective",
         ),
         "flight_gap": Metric(

@@ -21,7 +21,13 @@ def diagnose(scenario: Scenario, specs: Mapping[str, ControllerSpec]) -> Diagnos
     for place, tier in enumerate(tiers):
         if tier.diagnose:
             feeding = {one.name: _feeder(one, specs[one.name], scenario) for one in tiers[:place]}
-            simulation = Simulation(scenario, feeding, without=[one.name for one in tiers[place + 1 :]])
+            # A later tier with no findings of its own, as flight is, shapes the world for this one.
+            feeding |= {
+                one.name: _default(one).build(scenario) for one in tiers[place + 1 :] if not one.diagnose
+            }
+            simulation = Simulation(
+                scenario, feeding, without=[one.name for one in tiers[place + 1 :] if one.diagnose]
+            )
             of_tier = tier.diagnose(_sample(simulation, tier))
             found = Diagnosis(
                 found.facts | of_tier.facts, found.warnings + of_tier.warnings, of_tier.limit or found.limit
@@ -32,8 +38,12 @@ def diagnose(scenario: Scenario, specs: Mapping[str, ControllerSpec]) -> Diagnos
 def _feeder(tier: Tier, spec: ControllerSpec, scenario: Scenario) -> Controller:
     """A user's own code runs only in the run itself, and a learner has yet to learn. The default stands in for both."""
     if not spec.built_in or issubclass(spec.load(), Learner):
-        (spec,) = (one for one in find(tier.default_controller) if one.tier == tier.name)
+        spec = _default(tier)
     return spec.build(scenario)
+
+
+def _default(tier: Tier) -> ControllerSpec:
+    return next(one for one in find(tier.default_controller) if one.tier == tier.name)
 
 
 def _sample(simulation: Simulation, tier: Tier) -> Sample:

@@ -77,6 +77,6 @@ class FlightView(View):
 
     def info(self, outcomes: Sequence[FlightOutcome]) -> dict[str, Any]:
         return {
-            "energy_flight_j": sum((float(outcome.flight_j.sum()) for outcome in outcomes), 0.0),
+            "energy_flight_j": sum((outcome.flight_j.sum(-1) for outcome in outcomes), 0.0),
             "separation_violations": sum(outcome.too_close for outcome in outcomes),
         }

@@ -65,12 +65,12 @@ class UsersBatch(Batch):
         if slot == 0:
             self._start_episode()
         elif scenario.flight and self._follows:
-            goal_m = self._uav_m.copy()
+            goal_m = self.uav_m.copy()
             goal_m[..., 0, :2] = np.einsum("...ij->...j", self.seen.position_m[..., :2]) / users.count
-            self._uav_m = self._uav_m + scenario.flight.towards(self._uav_m, goal_m) * scenario.slot_s
+            self.uav_m = self.uav_m + scenario.flight.towards(self.uav_m, goal_m) * scenario.slot_s
         user_m = self._motion.position_m(slot * scenario.slot_s) if self._motion else users.position_m
         user_m = np.broadcast_to(user_m.reshape(-1, users.count, 3), (self.slot.size, users.count, 3))
-        user_m, node_m = user_m.reshape(*self._user.shape, 3), with_stations(scenario, self._uav_m)
+        user_m, node_m = user_m.reshape(*self._user.shape, 3), with_stations(scenario, self.uav_m)
         gain = users.radio.gain(user_m, node_m, slot, self._rng["users' fading"])
         if (factor := fading(scenario, user_m, self._rng["users' fading"])) is not None:
             gain *= factor
@@ -94,7 +94,7 @@ class UsersBatch(Batch):
 
     def _start_episode(self) -> None:
         users, worlds = self._users, self.slot.size
-        self._uav_m: Floats = np.tile(self.scenario.uavs.position_m, (*self.slot.shape, 1, 1))
+        self.uav_m: Floats = np.tile(self.scenario.uavs.position_m, (*self.slot.shape, 1, 1))
         start_m = np.tile(users.position_m, (worlds, 1))
         self._motion = users.motion and Motion(
             _side_by_side(users.motion, worlds), start_m, self._rng[MOTION_STREAM]

@@ -16,11 +16,11 @@ from sim.scenario import Scenario
 from sim.scenario.user_slots import UserSlot, offloading
 from sim.scenario.user_tasks import NewTasks
 
-SQUARES = 100
-"""Along the area's longer side."""
+SQUARES = 150
+"""About this many lie along the area's longer side."""
 FAR_MOVE = 10
 """A UAV that can cross more squares than this in a slot is allowed to reach any."""
-RUNG, LAYERS, SPEEDS = 0.03, 24, 400
+RUNG, LAYERS, SPEEDS = 0.015, 24, 400
 """How finely ground distances, altitudes and speeds are cut."""
 
 
@@ -44,7 +44,10 @@ class FlightBound:
         self._scenario, self._flight, self._users = scenario, scenario.flight, scenario.users
         (home_m,), (low_m,), (high_m,) = self._flight.home_m, self._flight.low_m, self._flight.high_m
         self._step_m = self._flight.max_speed_m_per_s[0] * scenario.slot_s * (1 + 1e-9)
-        self._side_m = side_m = (high_m - low_m)[:2].max() / SQUARES or 1.0
+        side_m = (high_m - low_m)[:2].max() / SQUARES or 1.0
+        if self._step_m > 2 * side_m:  # a step of just under k squares cannot touch k + 1
+            side_m = self._step_m / round(self._step_m / side_m) * (1 + 1e-6)
+        self._side_m = side_m
         first, last = (np.round((edge_m - home_m)[:2] / side_m).astype(int) for edge_m in (low_m, high_m))
         places = np.moveaxis(np.indices(tuple(last - first + 1)), 0, -1) + first
         self._centre_m = home_m[:2] + side_m * places

@@ -3,6 +3,7 @@
 from sim.control.flight import FlightController, checked_velocity
 from sim.control.flight_view import FlightView
 from sim.engine.flight import FlightProcesses
+from sim.engine.flight_batch import FlightBatch
 from sim.engine.flight_columns import flight_columns, flight_outcomes
 from sim.results.flight import FlightMeter
 from sim.tiers.tier import Tier
@@ -20,4 +21,5 @@ FLIGHT = Tier(
     meter=FlightMeter,
     view=FlightView,
     work_outlasts_slot=True,
+    batch=FlightBatch,
 )

@@ -87,7 +87,11 @@ def test_follow_takes_each_uav_to_the_nearer_of_two_crowds():
 
 @pytest.mark.parametrize(
     ("name", "overrides"),
-    [("wpt_field", {"links": {"range_m": 20.0}, "uavs.battery_j": 1e5, "uavs.altitude_range_m": [2, 5]})],
+    [
+        ("wpt_field", {"links": {"range_m": 20.0}, "uavs.battery_j": 1e5, "uavs.altitude_range_m": [2, 5]}),
+        ("hotspots", {"users.radio.fading": "rician", "controllers.users": "co", "bounds": False}),
+        ("hotspots_queued", {"uavs.battery_j": 1e5, "links.range_m": 51.0}),
+    ],
 )
 def test_a_flight_replayed_as_a_track_gives_identical_tables(name, overrides, tmp_path):
     scenario = load(name, overrides | {"slots": 12})

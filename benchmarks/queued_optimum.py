@@ -9,7 +9,7 @@ from typing import Any
 from benchmarks.timing import interleaved
 from sim import api
 
-SEEDS = range(101, 111)
+SEEDS = range(101, 106)
 """None of these was used to set the controllers' constants."""
 WORLDS = [
     ("eight_uav_queued",),

@@ -20,10 +20,12 @@ def least_latency_s(swarm, tasks):
     return root_delay.value**2 / (tasks.sum(axis=1) / 1e6)
 
 
-def whole_run_j(swarm, tasks, limit_s, done_bits, left):
-    """The least weighted energy of all slots at once, if the CPUs do `done_bits` and may have `left` over."""
+def whole_run_j(swarm, tasks, limit_s, done_bits, left, objective="weighted"):
+    """The least energy of all slots at once, if the CPUs do `done_bits` and may have `left` over."""
     (load, root_delay, shared_out), mbit = _flows(swarm, tasks), tasks.sum(axis=1) / 1e6
     energy = cp.sum_squares(cp.multiply(np.sqrt(swarm.cpu_j_per_bit * 1e6 / mbit[:, None]), load))
+    if objective == "total":
+        energy = cp.sum(load @ (swarm.cpu_j_per_bit * 1e6))
     over = cp.pos(cp.sum(load, axis=0) - done_bits / 1e6)
     rules = [shared_out, root_delay <= np.sqrt(limit_s * mbit), over <= left.bits / 1e6]
     rules.append(cp.sum(over) <= left.total_bits / 1e6)

@@ -7,8 +7,11 @@ from hypothesis import strategies as st
 
 from sim import api
 from sim.controllers.swarm.optimal import Optimal
+from sim.optimum.carry import Leftover
 from sim.optimum.forecast import DISCIPLINES, Queues, forecast_delay
-from tests.worlds import pair, simulate
+from sim.scenario import load
+from tests.optimum.queued import whole_run_j
+from tests.worlds import first_swarm, pair, simulate
 
 UNEQUAL = "uavs.capacitance=[1e-27, 4e-27]", "links.gain_db=0", "links.noise_dbm_per_hz=-174"
 """For `pair`: the second CPU takes 4 J for a Mbit, the first 1 J, and sending next to nothing."""
@@ -54,6 +57,18 @@ def test_each_objective_is_best_at_its_own_energy(tmp_path):
     assert weighted["violations"] == total["violations"] == 0
     assert weighted["energy_weighted_j"] < 0.9 * total["energy_weighted_j"]
     assert total["energy_total_j"] < 0.9 * weighted["energy_total_j"]
+
+
+def test_the_total_objective_comes_close_to_cvxpy_which_sees_the_whole_run(tmp_path):
+    result = run(tmp_path, "eight_uav_queued", "slots=200", "controllers.optimal.objective=total")
+    swarm, tasks = (
+        first_swarm(load("eight_uav_queued")),
+        result.table("uavs").task_bits.to_numpy().reshape(200, 8),
+    )
+    done_bits = swarm.cpu_bits_per_s * result.table("pieces").finished_s.max()
+    least_j = whole_run_j(swarm, tasks, 2.4, done_bits, Leftover(np.zeros(8), 0.0), "total") / 200
+    assert result.metrics["violations"] == 0
+    assert 1 <= result.metrics["energy_total_j"] / least_j < 1.005
 
 
 def test_the_papers_split_is_labelled_and_overloads_a_cpu(tmp_path):

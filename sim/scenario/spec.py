@@ -47,7 +47,7 @@ class Spec(Keys):
     queueing: Annotated[Literal["none", "fifo", "shared"], AnyCase] = "fifo"
     """`fifo`; `shared` (FIFO links, processor-sharing CPUs); or `none`, the swarm paper's assumption."""
     bounds: bool = True
-    """Whether to solve for each slot's exact optimum."""
+    """Whether to measure the run against the optimum, or a proven bound on it."""
     area_m: Area | None = None
     """The ground for random positions and walks: [[x low, x high], [y low, y high]]."""
     origin_deg: (

@@ -20,11 +20,13 @@ from torchrl.objectives import DDPGLoss, SoftUpdate, ValueEstimators
 
 from benchmarks.timing import interleaved
 from sim.control.training import Step
-from sim.controllers.learning.options import MaddpgOptions
+from sim.arrays import Floats
+from sim.control.view import Features
+from sim.controllers.swarm.options import MaddpgOptions
 from sim.controllers.swarm.maddpg import Maddpg
 from sim.scenario import load
 from sim.simulation import Simulation
-from sim.training.experience import Equations
+from sim.training.batches import Batches
 
 AGENTS, SLOTS, UPDATES, ROUNDS = 8, 4096, 10, 9
 PAPER = MaddpgOptions(preset="paper")
@@ -32,16 +34,19 @@ PAPER = MaddpgOptions(preset="paper")
 Update = Callable[[], None]
 
 
-def ours(critics: str, **options: bool) -> Update:
+def ours(critics: str, bfloat16: bool, bootstrap: bool) -> Update:
     scenario, learner = load("eight_uav"), Maddpg()
-    learner.attach(scenario, MaddpgOptions(preset="paper", critics=critics, **options))
-    trainer, step = learner.trainer(), Step(0.0, scenario.rng("training", 1))
-    collect = partial(
-        Equations(scenario, Simulation(scenario).observations["swarm"][0]).collect,
-        partial(trainer.explore, step=step),
-    )
-    trainer.learn(collect(SLOTS, step.rng), step)
-    return partial(trainer.learn, collect(1, step.rng), step)
+    settings = {"bfloat16": bfloat16, "always_bootstrap": bootstrap, "logit_penalty": 0, "max_gradient_norm": 0}
+    learner.attach(scenario, MaddpgOptions(preset="paper", critics=critics, **settings))
+    learner.start_training()
+    step, batches = Step(0.0, scenario.rng("training", 1)), Batches(scenario, {"swarm": learner}, PAPER)
+
+    def behave(_: str, observation: Features) -> tuple[Floats, Floats]:
+        noise = step.rng.standard_normal(observation["in_range"].shape)
+        return noise, learner.explore(observation, noise, step)
+
+    learner.learn(batches.collect(behave, SLOTS, step.rng)["swarm"], step._replace(first=True))
+    return partial(learner.learn, batches.collect(behave, 1, step.rng)["swarm"], step)
 
 
 class Actors(torch.nn.Module):
@@ -104,10 +109,9 @@ def main() -> None:
         updates = {
             "TorchRL": torchrl(critics, bfloat16=False),
             "TorchRL, bfloat16": torchrl(critics, bfloat16=True),
-            "maddpg": ours(critics, bfloat16=False),
-            "maddpg, no bootstrap": ours(critics, bfloat16=False, always_bootstrap=False),
-            "maddpg, bfloat16 (the preset)": ours(critics),
-            "maddpg, bfloat16, no bootstrap": ours(critics, always_bootstrap=False),
+            "maddpg": ours(critics, bfloat16=False, bootstrap=True),
+            "maddpg, bfloat16": ours(critics, bfloat16=True, bootstrap=True),
+            "maddpg, bfloat16, no bootstrap": ours(critics, bfloat16=True, bootstrap=False),
         }
         seconds = interleaved({name: partial(repeat, update) for name, update in updates.items()}, ROUNDS)
         for name, taken in seconds.items():

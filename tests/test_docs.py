@@ -5,6 +5,7 @@ A block whose first line is `# file: NAME` is saved and not run. Scenarios and t
 
 import re
 import shlex
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -21,9 +22,9 @@ BLOCK = re.compile(r"^```(\w+)\n(?:# file: (\S+)\n)?(.*?)^```", re.MULTILINE | r
 COMMANDS = {"sim": sim.cli.app, "analysis": sim.analysis.cli.app}
 
 
-def shortened(data, complete=files.complete):
+def shortened(data, own=(), complete=files.complete):
     data["slots"] = min(data.get("slots", 1000), 30)
-    for name in ("maddpg", "ddpg", "ppo", "gnn"):
+    for name in ("maddpg", "ddpg", "ppo", "gnn", *own):
         data.setdefault("controllers", {}).setdefault(name, {}).update(updates=3, initial_slots=64)
     return complete(data)
 
@@ -35,7 +36,7 @@ def test_a_pages_links_lead_somewhere_and_its_examples_run(page, tmp_path, monke
         assert (page.parent / target).exists(), target
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)
-    monkeypatch.setattr(files, "complete", shortened)
+    monkeypatch.setattr(files, "complete", partial(shortened, own=["reinforce"] * ("Reinforce" in text)))
     (tmp_path / "scenarios").symlink_to(ROOT / "scenarios")
     for language, file, code in BLOCK.findall(text):
         if file:

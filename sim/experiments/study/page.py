@@ -21,8 +21,8 @@ from sim.results.folder import staged, write_whole
 
 _BUDGET = "Training is counted in slots of experience, for each seed. Wall time is summed over the runs, with training."
 _CLAIMS = (
-    "Means over seeds ± the half-width of a 95 % interval; one seed gives none. The ceiling is what the exact "
-    "optimum scores in the same test. Verdicts go by the mean, paired by seed where runs are compared, and say "
+    "Means over seeds ± the half-width of a 95 % interval; one seed gives none. The ceiling is what the controller "
+    "“optimal” scores in the same test. Verdicts go by the mean, paired by seed where runs are compared, and say "
     "“within noise” where its interval reaches the other side. “Less training” marks a learner with less "
     "experience than the paper's: such a claim is never counted as refuted, only as not shown."
 )

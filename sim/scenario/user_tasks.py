@@ -59,7 +59,7 @@ class NewTasks(NamedTuple):
     deadline_s: Floats
 
     def where(self, kept: Bools) -> Self:
-        return type(self)._make(values[kept] for values in self)
+        return self._make(values[kept] for values in self)
 
 
 class PerTask(NamedTuple):

@@ -91,6 +91,10 @@ def test_uniform_ranges_stand_at_their_means(tmp_path):
         write_swarm(tmp_path / str(low), energy=[low], settings=settings)
     figure = analysis.plot(analysis.load(tmp_path), "energy_weighted_j")
     assert (figure.axes[0].get_xlabel(), curves(figure)) == ("Mean task size (Mbit)", [[[1.5, 1], [3.5, 3]]])
+    assert "\n3 to 4 & urm & 3 &" in analysis.latex_table(analysis.load(tmp_path))
+    for spelling in ("[3.0,4]", (3, 4)):
+        where = {"users.tasks.size_mbit.uniform": spelling}
+        assert "\nurm & 3 &" in analysis.latex_table(analysis.load(tmp_path), where=where)
 
 
 def test_the_interval_of_a_saving_may_reach_below_zero(tmp_path):

@@ -19,7 +19,7 @@ from sim.analysis.figures.style import DASHES, house_style, plain, styles_of
 from sim.analysis.pages.files import refuse_unsigned
 from sim.analysis.reading.definitions import Definition
 from sim.analysis.reading.groups import Group, Runs, definitions_of
-from sim.analysis.reading.keys import key_title
+from sim.analysis.reading.keys import key_title, value_text
 from sim.analysis.reading.selection import Names, require, select, settings, warn_of_hidden, world_keys
 from sim.analysis.reading.series import series_names
 from sim.analysis.reading.settings import differing_keys, gather, show
@@ -111,7 +111,9 @@ def _is_varied(key: str, groups: Sequence[Group]) -> bool:
 def _styled(runs: Runs, groups: Sequence[Group], over: str, words: Names) -> tuple[StyledGroups, Labels]:
     """Controllers keep the report's colours. Worlds that differ in more than `over` get dashes, and names."""
     others = [key for key in world_keys(groups) if key != over]
-    places = {g: [f"{words.key(key)} = {show(settings(g).get(key))}" for key in others] for g in groups}
+    places = {
+        g: [f"{words.key(key)} = {value_text(key, settings(g).get(key))}" for key in others] for g in groups
+    }
     distinct = list(dict.fromkeys(map(tuple, places.values())))
     if len(distinct) > len(DASHES):
         raise AnalysisError(

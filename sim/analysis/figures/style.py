@@ -109,7 +109,7 @@ def assign_styles(variants: Iterable[tuple[str, str]]) -> dict[str, Style]:
     places: dict[str, int] = {}
     for variant in parts:
         # Of `greedy+follow` beside `greedy+hover`, the part that they share counts last.
-        for part in sorted(parts[variant], key=lambda part: part not in shared)[::-1]:
+        for part in [*(part for part in reversed(parts[variant]) if part not in shared), *parts[variant]]:
             if part in _USUAL_COLOUR and _USUAL_COLOUR[part] not in places.values():
                 places.setdefault(variant, _USUAL_COLOUR[part])
     free = (place for place in count() if place not in places.values())

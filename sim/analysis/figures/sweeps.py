@@ -1,6 +1,5 @@
 """Metrics over a key that was varied."""
 
-import re
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -21,15 +20,13 @@ from sim.analysis.figures.canvas import (
 from sim.analysis.figures.style import Style, plain
 from sim.analysis.reading.definitions import Definition
 from sim.analysis.reading.groups import definitions_of
-from sim.analysis.reading.keys import key_title
+from sim.analysis.reading.keys import key_title, uniform_ends
 from sim.analysis.reading.settings import Value, show
 from sim.analysis.reading.sweeps import Sweep
 from sim.analysis.tables.summary import means
 
 Points = Mapping[Value, tuple[float, float]]
 """A mean and its interval at each of a key's values."""
-
-_UNIFORM = re.compile(r"(?:\{uniform: )?\[([\d.]+), ([\d.]+)\]\}?")
 
 
 def over_key(sweep: Sweep, styles: Mapping[str, Style]) -> CaptionedFigure | None:
@@ -91,8 +88,8 @@ def _places(key: str, values: Sequence[Value]) -> dict[Value, float]:
     for value in dict.fromkeys(values):
         if isinstance(value, int | float) and not isinstance(value, bool):
             places[value] = float(value)
-        elif "uniform" in f"{key}{value}" and (ends := _UNIFORM.fullmatch(str(value))):
-            places[value] = (float(ends[1]) + float(ends[2])) / 2
+        elif ends := uniform_ends(key, value):
+            places[value] = sum(ends) / 2
         else:
             return {}
     return places if len(set(places.values())) == len(places) else {}

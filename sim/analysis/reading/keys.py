@@ -1,5 +1,9 @@
 """A scenario's key in the words of a paper: `users.count` is "Number of users"."""
 
+import re
+
+from sim.analysis.reading.settings import Value, show
+
 _NODES = {"uavs": "UAV", "users": "user", "devices": "device", "stations": "station", "links": "link"}
 _UNITS = {
     **{
@@ -36,6 +40,18 @@ _WORDS = {
     "slots": "number of slots",
 }
 _FORMS = ("uniform", "cycle")  # ways to give a value, which follow its key
+_UNIFORM = re.compile(r"(?:\{uniform: )?\[([\d.]+), ([\d.]+)\]\}?")
+
+
+def uniform_ends(key: str, value: Value) -> tuple[float, float] | None:
+    """The ends of a value that was given as `{ uniform = [low, high] }`."""
+    ends = _UNIFORM.fullmatch(str(value)) if "uniform" in f"{key}{value}" else None
+    return (float(ends[1]), float(ends[2])) if ends else None
+
+
+def value_text(key: str, value: Value) -> str:
+    ends = uniform_ends(key, value)
+    return " to ".join(map(show, ends)) if ends else "" if value is None else show(value)
 
 
 def key_title(key: str) -> str:

@@ -22,15 +22,19 @@ def select(runs: Runs, controllers: Sequence[str], where: Mapping[str, object]) 
     for key, wanted in where.items():
         require(key, (name for group in groups for name in settings(group)), "varied key")
         values = {group: show(settings(group)[key]) for group in groups if key in settings(group)}
-        text = show(wanted) if isinstance(wanted, bool | float) else str(wanted)
-        text = require(
-            text if text in values.values() else text.removesuffix(".0"), values.values(), f"{key} of"
-        )
+        text = next((text for text in values.values() if _spelling(text) == _spelling(wanted)), str(wanted))
+        require(text, values.values(), f"{key} of")
         groups = [group for group in groups if values.get(group, text) == text]
     for name in [name for name in controllers if not called(name, groups)]:
         require(name, (group.name for group in groups), "controller")
     chosen = [group for name in controllers for group in called(name, groups)]
     return list(dict.fromkeys(chosen)) or groups
+
+
+def _spelling(value: object) -> list[float | str]:
+    """Its words and numbers, which are the same whether it was written as TOML, JSON or Python."""
+    parts = re.findall(r"(-?\d+\.?\d*(?:e[+-]?\d+)?)|(\w+)", str(value))
+    return [float(number) if number else word.lower() for number, word in parts]
 
 
 def settings(group: Group) -> dict[str, Value]:

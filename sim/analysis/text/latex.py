@@ -5,6 +5,7 @@ import textwrap
 import unicodedata
 from collections.abc import Collection, Iterable, Sequence
 
+from sim.analysis.reading.run import printable
 from sim.analysis.reading.selection import has_mathematics
 from sim.analysis.tables.section import Quantity, Section, slug, unique_slugs
 
@@ -29,7 +30,7 @@ def latex(sections: Sequence[Section], notes: Sequence[str]) -> str:
     """A file to `\\input`. The notes, and how to read each table, are its comments."""
     labels = unique_slugs(section.title for section in sections)
     floats = [
-        f"% {section.sentence}\n{latex_float(section, label=f'tab:{label}')}"
+        f"% {printable(section.sentence)}\n{latex_float(section, label=f'tab:{label}')}"
         for section, label in zip(sections, labels, strict=True)
     ]
     return "\n".join([PACKAGES, *(f"% Note: {note}" for note in notes), "", *floats])

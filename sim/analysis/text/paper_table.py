@@ -10,8 +10,9 @@ import pandas as pd
 from sim.analysis.errors import AnalysisError
 from sim.analysis.pages.files import SIGNATURE, refuse_unsigned
 from sim.analysis.reading.groups import Runs
+from sim.analysis.reading.keys import value_text
 from sim.analysis.reading.selection import Names, require, select, settings, warn_of_hidden, world_keys
-from sim.analysis.reading.settings import gather, show
+from sim.analysis.reading.settings import gather
 from sim.analysis.tables.chosen import chosen_summary
 from sim.analysis.tables.layout import CONTROLLER, quantities
 from sim.analysis.tables.overview import shown_definitions, with_companions
@@ -54,7 +55,7 @@ def latex_table(
     warn_of_hidden(groups, columns)
 
     cells = [
-        (words.key(key), [show(settings(group).get(key, "")) for group in groups])
+        (words.key(key), [value_text(key, settings(group).get(key)) for group in groups])
         for key in world_keys(groups)
     ]
     table = pd.concat(

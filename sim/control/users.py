@@ -12,6 +12,9 @@ from sim.control.controller import Controller
 from sim.control.decisions import SUM_TOLERANCE, DecisionError, numbers
 from sim.physics.users import LOCAL, Allocation, Offloading, best_gain_node, node_total, within_capacity
 
+LEAST_SHARE = 1e-30
+"""Of a clock, a power or a node. With less, times would not stay finite."""
+
 
 @dataclass(frozen=True, eq=False)
 class UsersObservation(Offloading):
@@ -153,9 +156,12 @@ def _amounts(value: Any, name: str, most: Floats, used: Bools, seen: UsersObserv
     if value is None:
         return np.where(used, most if seen.queues else np.nan, 0.0)
     amount = _per_task(value, name, seen)
-    valid = ~used | ((amount > 0) & (amount <= most * (1 + SUM_TOLERANCE)))
+    valid = ~used | ((amount >= LEAST_SHARE * most) & (amount <= most * (1 + SUM_TOLERANCE)))
     if not valid.all():
-        _require(valid, seen, name, amount, f"it must be above 0 and at most {most[valid.argmin()]:g}")
+        top = most[valid.argmin()]
+        _require(
+            valid, seen, name, amount, f"it must be above 0, from {LEAST_SHARE * top:g} to at most {top:g}"
+        )
     return np.where(used, np.minimum(amount, most), 0.0)
 
 

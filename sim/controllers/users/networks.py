@@ -47,38 +47,31 @@ class PairNetwork(torch.nn.Module):
         )
 
     def forward(self, observation: Observation, choice: Tensor, offloaded: Tensor) -> Tensor:
-        """(b, users, n, outputs), if users chose nodes with the chances (b, users, n) and sent (b, users, 1)."""
-        local, nothing = observation["local"][..., None], torch.zeros(1, 1)
-        inputs = [_log(local), _log(observation["left"][..., None]).clamp(max=3), 4 * offloaded - 2]
-        for name in ("upload", "compute"):
-            # Tasks that would each take t alone take (Σ√t)² in all, if they share a node in the best way.
-            root = (offloaded + 1e-4).sqrt() * observation[name].clamp(max=30).sqrt()
-            others = (choice * root).sum(1, keepdim=True) - choice * root
-            inputs += [_log(observation[name]) + 2, (others.clamp(min=0) + 0.5).log()]
-        inputs += [
-            observation.get(f"{name}_backlog", nothing)[:, None].log1p() for name in ("uplink", "server")
-        ]
-        inputs += [
-            observation.get("local_backlog", nothing)[..., None].log1p(),
-            observation.get("battery", nothing)[..., None],
-        ]
+        """(b, users, n, outputs), if users chose nodes with these chances and sent them these shares."""
+        own = {name: values[..., None] for name, values in observation.items()}
+        upload, compute = (_crowded(observation[name], choice, offloaded) for name in ("upload", "compute"))
+        local, remote = (1 - offloaded) * own["local"], offloaded * (upload + compute)
+        nothing = torch.zeros(1, 1)
+        times = local, remote, own["local"], own["left"].clamp(max=20), upload, observation["upload"], compute
+        inputs = [*map(_log, times), 4 * offloaded - 2, _log(_waiting(observation) + 1)]
+        inputs += [own.get("local_backlog", nothing).log1p(), own.get("battery", nothing)]
         pairs = torch.stack(torch.broadcast_tensors(*inputs), -1)  # type: ignore[no-untyped-call]
         outputs: Tensor = self.layers(pairs.flatten(0, 2))[0].unflatten(0, pairs.shape[:3])
         return outputs
 
 
 class TaskActor(Actor):
-    """It starts from the nodes that are fastest for each task, sees how crowded they would be, and corrects that."""
+    """It corrects a first guess: each task's fastest node, and the share with which both its parts end together."""
 
     def __init__(self, learner: ActorCritic) -> None:
         super().__init__()
         self.pairs = PairNetwork(learner, learner.options.actor_layers, 2)
 
     def forward(self, observation: Observation) -> Tensor:
-        scores = _first_scores(observation)
-        correction, share = self.pairs(observation, scores.softmax(-1), torch.tensor([[[0.5]]])).unbind(-1)
-        scores = scores + SHARPNESS * correction
-        return torch.cat([scores, (scores.detach().softmax(-1) * share).sum(-1, keepdim=True)], -1)
+        scores, odds = _first_guess(observation)
+        to_score, to_odds = self.pairs(observation, scores.softmax(-1), odds.sigmoid()).unbind(-1)
+        scores = scores + SHARPNESS * to_score
+        return torch.cat([scores, (scores.detach().softmax(-1) * (odds + to_odds)).sum(-1, keepdim=True)], -1)
 
     def squash(self, logits: Tensor, observation: Observation) -> Tensor:
         """The best node gets 1 and the others −1, with the gradient of a softmax."""
@@ -98,7 +91,10 @@ class TaskCritic(Critic):
         self.pairs = PairNetwork(learner, learner.options.critic_layers, 1)
 
     def forward(self, observation: Observation, action: Tensor) -> Tensor:
-        choice, offloaded = (action[..., :-1] + 1) / 2, (action[..., -1:] + 1) / 2
+        return self.costs(observation, (action[..., :-1] + 1) / 2, (action[..., -1:] + 1) / 2)
+
+    def costs(self, observation: Observation, choice: Tensor, offloaded: Tensor) -> Tensor:
+        """(users, b, 1) Negated, as rewards are."""
         at_nodes = self.pairs(observation, choice, offloaded)[..., 0].clamp(max=5).exp()
         return -(observation["local"] * (choice * at_nodes).sum(-1)).T[..., None]
 
@@ -112,16 +108,31 @@ class Baseline(TaskCritic):
         self.unit_s = learner.view.unit_s
 
     def forward(self, observation: Observation, action: Tensor) -> Tensor:
-        choice = _first_scores(observation).softmax(-1)
-        usual = torch.cat([2 * choice - 1, torch.zeros_like(action[..., -1:])], -1)
-        return self.unit_s * super().forward(observation, usual).mean(0, keepdim=True)
+        scores, odds = _first_guess(observation)
+        return self.unit_s * self.costs(observation, scores.softmax(-1), odds.sigmoid()).mean(0, keepdim=True)
 
 
-def _first_scores(observation: Observation) -> Tensor:
-    waiting = sum(
-        observation[name][:, None] for name in ("uplink_backlog", "server_backlog") if name in observation
-    )
-    return -SHARPNESS * _log(observation["upload"] + observation["compute"] + waiting)
+def _first_guess(observation: Observation) -> tuple[Tensor, Tensor]:
+    """(b, users, n) Each node's score, and the log odds of the share to send it."""
+    upload, compute, waiting = observation["upload"], observation["compute"], _waiting(observation)
+    scores = -SHARPNESS * _log(upload + compute + waiting)
+    choice, half = scores.softmax(-1), torch.tensor(0.5)
+    remote = _crowded(upload, choice, half) + _crowded(compute, choice, half) + waiting
+    return scores, _log(observation["local"][..., None]) - _log(remote)
+
+
+def _crowded(alone: Tensor, choice: Tensor, offloaded: Tensor) -> Tensor:
+    """(b, users, n) A whole task's time at a node that is divided as the roots of its tasks' times are."""
+    root = (offloaded * alone.clamp(max=30) + 1e-6).sqrt()
+    others = ((choice * root).sum(1, keepdim=True) - choice * root).clamp(min=0)
+    return alone * (1 + others / root)
+
+
+def _waiting(observation: Observation) -> Tensor:
+    """(b, 1, n) The work at each node."""
+    if "uplink_backlog" not in observation:
+        return torch.zeros(1, 1, 1)
+    return (observation["uplink_backlog"] + observation["server_backlog"])[:, None]
 
 
 def _log(time: Tensor) -> Tensor:

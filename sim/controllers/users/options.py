@@ -55,7 +55,7 @@ class MaddpgOptions(UsersOptions, options.MaddpgOptions):
 
 
 class PpoOptions(UsersOptions, options.PpoOptions):
-    updates: Updates = 300
+    updates: Updates = 250
     """The length of training."""
     engine_slots_per_update: Slots = 64
     """New slots before each update."""

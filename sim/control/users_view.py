@@ -111,7 +111,7 @@ class UsersView(View):
         return total
 
 
-def routed(scores: Floats, offloaded: Floats, seen: UsersObservation) -> tuple[Any, Any, Floats]:
+def routed(scores: Floats, offloaded: Floats, seen: UsersObservation) -> tuple[Any, Any, Any]:
     """Each task's server, access node and offloaded share, from its (n) scores and a share from 0 to 1."""
     heard, linked = seen.gain > 0, np.isfinite(seen.relay_s_per_bit)
     reached = heard if heard.all() else heard @ linked

@@ -50,7 +50,8 @@ class Dispatcher:
             self._users.server_hz.tolist(),
             (j_per_cycle * self._users.server_hz).tolist(),
         )
-        self._routes, self._link_j_per_bit = Routes(np.zeros((nodes, nodes))), np.empty(0)
+        self._routes = Routes(np.zeros((nodes, nodes)))
+        self._link_j_per_bit: Floats | None = None
         self._idle = sealed(np.zeros((nodes, nodes)))
 
     def follow(self, gain: Floats) -> None:

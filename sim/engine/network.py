@@ -1,6 +1,6 @@
 """The UAVs' CPUs and the links between them. Every tier that has work for a UAV sends it through here."""
 
-from collections.abc import Collection, Hashable
+from collections.abc import Collection, Hashable, Iterator
 from typing import Any
 
 import networkx as nx
@@ -127,7 +127,7 @@ class Network:
         j_per_bit[uavs.count :] = 0.0
         self.s_per_bit, self.j_per_bit = s_per_bit, j_per_bit
         in_range = linked | np.eye(len(linked), dtype=bool)
-        among_uavs = (
+        among_uavs: Iterator[Any] = (
             sealed(matrix[: uavs.count, : uavs.count]) for matrix in (in_range, s_per_bit, j_per_bit)
         )
         self.swarm = Swarm(uavs.cpu_bits_per_s, uavs.cpu_j_per_bit, *among_uavs)

@@ -19,6 +19,8 @@ class UsersBatch(Batch):
     """Each user has one task in each slot, which has no bits where chance gave none. All worlds keep in step."""
 
     seen: UsersObservation
+    uav_m: Floats
+    _motion: Motion | None
 
     @staticmethod
     def fits(scenario: Scenario) -> bool:
@@ -47,7 +49,7 @@ class UsersBatch(Batch):
         }
         self._user = np.broadcast_to(np.arange(users.count), (*self.slot.shape, users.count))
         self._zeros, nodes = np.zeros(self._user.shape), len(users.server_hz)
-        self._constant = no_relays(nodes) | {
+        self._constant: dict[str, Any] = no_relays(nodes) | {
             "slot_s": scenario.slot_s,
             "queues": False,
             "user": self._user,
@@ -94,7 +96,7 @@ class UsersBatch(Batch):
 
     def _start_episode(self) -> None:
         users, worlds = self._users, self.slot.size
-        self.uav_m: Floats = np.tile(self.scenario.uavs.position_m, (*self.slot.shape, 1, 1))
+        self.uav_m = np.tile(self.scenario.uavs.position_m, (*self.slot.shape, 1, 1))
         start_m = np.tile(users.position_m, (worlds, 1))
         self._motion = users.motion and Motion(
             _side_by_side(users.motion, worlds), start_m, self._rng[MOTION_STREAM]

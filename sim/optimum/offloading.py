@@ -191,5 +191,5 @@ def allocation_of(slot: Offloading, options: Records, quotes: Records, pinned: A
         quotes["cpu_share"] * sends,
     )
     if gives_up.any():
-        found = Allocation(*map(partial(np.where, gives_up), given_up(slot, pinned), found))
+        found = Allocation._make(map(partial(np.where, gives_up), given_up(slot, pinned), found))
     return within_capacity(found)

@@ -70,7 +70,8 @@ def options_within(slot: Offloading, pinned: Allocation) -> Records:
     whole, sparing = routes[wasteful], routes[wasteful]
     whole["offloaded"], sparing["spares_cpu"] = 1.0, True
     options = _with_deadlines(slot, np.concatenate([routes, whole, sparing], dtype=OPTION), pinned)
-    return options[~options["spares_cpu"] | np.isfinite(options["limit_s"])]
+    useful: Records = options[~options["spares_cpu"] | np.isfinite(options["limit_s"])]
+    return useful
 
 
 def nothing_pinned(count: int) -> Allocation:
@@ -81,7 +82,13 @@ def nothing_pinned(count: int) -> Allocation:
 
 def given_up(slot: Offloading, pinned: Allocation) -> Allocation:
     """The open values with which tasks that will be dropped spend the least."""
-    least = (1.0, NEGLIGIBLE * slot.max_cpu_hz, NEGLIGIBLE * slot.max_power_w, NEGLIGIBLE, NEGLIGIBLE)
+    least: tuple[Floats | float, ...] = (
+        1.0,
+        NEGLIGIBLE * slot.max_cpu_hz,
+        NEGLIGIBLE * slot.max_power_w,
+        NEGLIGIBLE,
+        NEGLIGIBLE,
+    )
     values = [np.where(np.isnan(given), value, given) for given, value in zip(pinned[2:], least, strict=True)]
     return Allocation(pinned.server, pinned.access, *values)
 

@@ -137,7 +137,7 @@ def _excess_speed(v: float, arguments: tuple[Option, Route]) -> float:
 @kernel
 def _top_speed(option: Option, route: Route) -> float:
     upload_s = route.upload_s / _pinned_or(option.airtime_share, 1.0)
-    return 1 / (upload_s + option.relay_s + option.server_s / _pinned_or(option.cpu_share, 1.0))
+    return float(1 / (upload_s + option.relay_s + option.server_s / _pinned_or(option.cpu_share, 1.0)))
 
 
 @kernel

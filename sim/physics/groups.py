@@ -11,9 +11,10 @@ class Groups(MobilityModel):
 
     def __init__(self, group: Ints, spread_m: float, centres: Walk) -> None:
         self.group, self.spread_m, self.centres = group, spread_m, centres
+        self._corners_m = np.append(centres.area_m, [[0.0, 0.0]], axis=0).T
 
     def position_m(self, start_m: Floats, time_s: float, rng: np.random.Generator) -> Floats:
-        low_m, high_m = np.append(self.centres.area_m, [[0.0, 0.0]], axis=0).T
+        low_m, high_m = self._corners_m
         if not hasattr(self, "_offset_m"):
             # The offsets have a stream of their own, so that more members leave the centres' paths as they are.
             self._offset_m = rng.spawn(1)[0].normal(0, self.spread_m, (len(self.group), 3))

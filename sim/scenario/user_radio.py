@@ -87,11 +87,12 @@ def build_radio(keys: RadioKeys, range_m: float | None, users: Nodes) -> Radio:
         channel = AlHourani(keys.carrier_ghz * GIGA, TERRAINS[str(keys.terrain)])
     bandwidth_hz, per_hz = keys.bandwidth_mhz * MEGA, keys.noise_dbm_per_hz
     noise_dbm = keys.noise_dbm if per_hz is None else per_hz + 10 * np.log10(bandwidth_hz)
+    rician_k = {"rayleigh": 0.0, "rician": keys.rician_k, "none": None}[keys.fading]
     assert noise_dbm is not None
     return Radio(
         channel=users.model("users.channel", ChannelModel, channel),
         range_m=range_m,
-        rician_k={"rayleigh": 0.0, "rician": keys.rician_k, "none": None}[keys.fading],
+        rician_k=None if "users.channel" in users.own_models else rician_k,  # such a model has its own fading
         bandwidth_hz=bandwidth_hz,
         noise_w=float(10 ** (noise_dbm / 10 - 3)),
     )

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import count
-from typing import Annotated, Any, Literal, NamedTuple, Self
+from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
 from pydantic import Discriminator, Field, Tag
@@ -58,8 +58,8 @@ class NewTasks(NamedTuple):
     cycles: Floats
     deadline_s: Floats
 
-    def where(self, kept: Bools) -> Self:
-        return self._make(values[kept] for values in self)
+    def where(self, kept: Bools) -> "NewTasks":
+        return NewTasks._make(values[kept] for values in self)
 
 
 class PerTask(NamedTuple):
@@ -93,7 +93,7 @@ class UserTasks:
     @property
     def at_slot_starts(self) -> bool:
         """Whether `draw_bits` gives all tasks: at most one for each user and slot."""
-        return self.poisson_per_s is None and self.model is None
+        return self.poisson_per_s is None and not (self.listed or self.model)
 
     def slot_by_slot(self, slot_s: float, slots: int, rng: np.random.Generator) -> Iterator[NewTasks]:
         """The tasks of slot 0, 1, 2 and so on. A task of no bits is none."""

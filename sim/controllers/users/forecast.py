@@ -4,7 +4,7 @@ import math
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import from_dtype, types
+from numba import from_dtype
 
 from sim.arrays import Floats
 from sim.control import UsersDecision, UsersObservation
@@ -65,7 +65,7 @@ def cheapest_in_turn(seen: UsersObservation, per_slot: Traffic, users: int) -> U
         seen.relay_s_per_bit,
         seen.relay_j_per_bit,
         seen.relay_backlog_s.copy(),
-        (seen.user_s_per_j, seen.uav_s_per_j, seen.late_s, seen.slot_s),
+        np.array([seen.user_s_per_j, seen.uav_s_per_j, seen.late_s, seen.slot_s]),
         STEPS if seen.divisible else 1,
     )
     return UsersDecision(tasks["server"], tasks["access"], tasks["offloaded"], tasks["cpu_hz"])
@@ -105,7 +105,7 @@ def _with_best_clock(
 @entry(
     from_dtype(TASK)[::1],
     *[from_dtype(QUEUE)[::1]] * 3,
-    *(MATRIX, VECTOR, VECTOR, MATRIX, MATRIX, FLOAT[:, ::1], types.UniTuple(FLOAT, 4), INTEGER),
+    *(MATRIX, VECTOR, VECTOR, MATRIX, MATRIX, FLOAT[:, ::1], VECTOR, INTEGER),
 )
 def _choose_all(
     tasks: Any,
@@ -118,7 +118,7 @@ def _choose_all(
     relay_s_per_bit: Floats,
     relay_j_per_bit: Floats,
     relay_backlog_s: Floats,
-    constants: tuple[float, float, float, float],
+    constants: Floats,
     steps: int,
 ) -> None:
     """Fill in each task's choice, and add its work to the queues that the next task sees."""

@@ -21,6 +21,7 @@ class Greedy(UsersController):
         return self._with_queues(seen) if seen.queues else _least_crowded(seen)
 
     def _with_queues(self, seen: UsersObservation) -> UsersDecision:
+        assert self.scenario.users
         tasks, nodes = seen.gain.shape
         if not self._slots:  # with no past to go by, expect this slot's tasks again, spread evenly
             even = np.full(nodes, tasks / nodes)
@@ -31,7 +32,7 @@ class Greedy(UsersController):
 
         kept = 1 - 1 / MEMORY_SLOTS
         self._slot, self._slots = seen.slot, kept * self._slots + seen.slot - self._slot
-        sent = [np.bincount(np.add(node, 1), minlength=nodes + 1)[1:] for node in decision[:2]]
+        sent = [np.bincount(np.asarray(node) + 1, minlength=nodes + 1)[1:] for node in decision[:2]]
         self._traffic = Traffic(kept * uplink + sent[1], kept * server + sent[0], kept * total + tasks)
         return decision
 

@@ -70,7 +70,7 @@ class TaskActor(Actor):
     def forward(self, observation: Observation) -> Tensor:
         scores, odds = _first_guess(observation)
         to_score, to_odds = self.pairs(observation, scores.softmax(-1), odds.sigmoid()).unbind(-1)
-        scores = scores + SHARPNESS * to_score
+        scores = scores + to_score
         return torch.cat([scores, (scores.detach().softmax(-1) * (odds + to_odds)).sum(-1, keepdim=True)], -1)
 
     def squash(self, logits: Tensor, observation: Observation) -> Tensor:
@@ -125,7 +125,8 @@ def _crowded(alone: Tensor, choice: Tensor, offloaded: Tensor) -> Tensor:
     """(b, users, n) A whole task's time at a node that is divided as the roots of its tasks' times are."""
     root = (offloaded * alone.clamp(max=30) + 1e-6).sqrt()
     others = ((choice * root).sum(1, keepdim=True) - choice * root).clamp(min=0)
-    return alone * (1 + others / root)
+    crowded: Tensor = alone * (1 + others / root)
+    return crowded
 
 
 def _waiting(observation: Observation) -> Tensor:

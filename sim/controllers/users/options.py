@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from sim.controllers.learning import options
-from sim.controllers.learning.options import Capacity, Discount, Gain, Layers, Noise, Rate, Slots, Updates
+from sim.controllers.learning.options import Capacity, Discount, Layers, Noise, Rate, Slots, Updates
 from sim.scenario import Scenario
 
 MOST_PAIRS = 10_000
@@ -26,8 +26,6 @@ class UsersOptions(options.ActorCriticOptions):
     """The hidden layers of the one network that serves every task and node."""
     critic_layers: Layers = (32, 32)
     """The same for the critic."""
-    logit_penalty: Gain = 0.0
-    """Each actor's loss adds this multiple of the mean square of its logits."""
 
     def refusal(self, scenario: Scenario, name: str) -> str | None:
         assert scenario.users
@@ -50,6 +48,10 @@ class MaddpgOptions(UsersOptions, options.MaddpgOptions):
     """The replay buffer keeps this many of the latest slots."""
     critics: Literal["shared"] = "shared"
     """One central critic gives every user's cost, and the actor climbs their sum."""
+    actor_learning_rate: Rate = 5e-4
+    """Adam's, at the start. Low, so that the actor does not run ahead of what the critic knows."""
+    critic_learning_rate: Rate = 6e-3
+    """Adam's, at the start."""
     last_noise: Noise = 0.15
     """The noise at the end."""
 

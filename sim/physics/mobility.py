@@ -72,11 +72,12 @@ class Walk(MobilityModel):
         if not hasattr(self, "_to_m"):
             self._from_m, self._to_m = start_m.copy(), start_m.copy()
         ready = np.flatnonzero(time_s >= self._left_s + self._trip_s + self.pause_s)
-        self._from_m[ready] = self._to_m[ready]
-        self._to_m[ready, :2] = self._waypoints_m(start_m[ready, :2], rng)
-        distance_m = np.linalg.norm(self._to_m[ready] - self._from_m[ready], axis=1)
-        self._left_s[ready] = time_s
-        self._trip_s[ready] = np.maximum(distance_m / self.speed_m_per_s[ready], 1e-9)
+        if len(ready):
+            self._from_m[ready] = self._to_m[ready]
+            self._to_m[ready, :2] = self._waypoints_m(start_m[ready, :2], rng)
+            distance_m = np.linalg.norm(self._to_m[ready] - self._from_m[ready], axis=1)
+            self._left_s[ready] = time_s
+            self._trip_s[ready] = np.maximum(distance_m / self.speed_m_per_s[ready], 1e-9)
         progress = np.minimum((time_s - self._left_s) / self._trip_s, 1.0)
         position: Floats = self._from_m + progress[:, None] * (self._to_m - self._from_m)
         return position

@@ -15,9 +15,8 @@ from sim.scenario import Scenario
 class Options(BaseModel):
     """A controller's options, as `[controllers.NAME]` gives them. Subclass it to declare some."""
 
-    model_config = ConfigDict(
-        extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True, defer_build=True
-    )
+    # No defer_build: older releases of pydantic could not unpickle a notebook's class in a worker.
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True)
 
 
 class Controller(Constructed, ABC):

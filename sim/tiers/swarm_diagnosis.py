@@ -60,11 +60,11 @@ def _most_bits_per_s(demand: Floats, seen: SwarmObservation) -> float:
     from scipy.sparse import csgraph, csr_array  # slow to import, and most swarms do without
 
     count, (source, target) = len(demand), entries(seen.in_range)
-    uavs, unit = np.arange(count), demand.sum() / 2**30  # SciPy's capacities are 32-bit integers
+    uavs, unit = np.arange(count), demand.sum() / 2**30  # SciPy takes 32-bit integers
     link = per_bit(np.ones(len(source)), seen.link_s_per_bit[source, target], np.inf)
     capacity = np.ceil(np.minimum(np.concatenate([demand, link, seen.cpu_bits_per_s]) / unit, 2**30))
-    tails = np.concatenate([np.full(count, 2 * count), source, count + uavs])
-    heads = np.concatenate([uavs, count + target, np.full(count, 2 * count + 1)])
+    tails = np.concatenate([np.full(count, 2 * count), source, count + uavs], dtype=np.int32)
+    heads = np.concatenate([uavs, count + target, np.full(count, 2 * count + 1)], dtype=np.int32)
     network = csr_array((capacity.astype(np.int32), (tails, heads)), shape=(2 * count + 2,) * 2)
     return float(csgraph.maximum_flow(network, 2 * count, 2 * count + 1).flow_value * unit)
 

@@ -84,6 +84,7 @@ def test_files_travel_and_results_return_in_chunks(address, tmp_path, monkeypatc
     named = named.replace("mine.py", str(case / "mine.py"))
     contenders, models = read_contenders(f"swarm={named}", {}), {"tasks.arrivals": named[:-4] + "Steady"}
     job = make_plan(case / "world.toml", contenders, (), 1, (), silent, models).runs[0].job()
+    sys.modules.pop("beside")  # which planning imported, and another test would get for its own
     shutil.rmtree(case)
     with closing(cluster.ClusterWorkers(address)) as workers:
         assert workers.perform(min(workers.available()), job, tmp_path / "run").failure is None

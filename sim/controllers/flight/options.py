@@ -66,3 +66,5 @@ class PpoOptions(FlightOptions, options.PpoOptions):
     """Further slots before the first update."""
     epochs: Slots = 4
     """Passes over each update's slots."""
+    actor_learning_rate: Rate = 1.5e-3
+    """Adam's, at the start."""

@@ -78,7 +78,7 @@ class FlightBatch(Batch):
             one = replace(tasks, **{name: getattr(tasks, name)[has_task] for name in PER_TASK})
             for column, best in zip(columns, best_allocation(one).allocation, strict=True):
                 column[has_task] = best
-        return Allocation(*columns)
+        return Allocation._make(columns)
 
 
 def _users_controller(scenario: Scenario) -> str:

@@ -86,7 +86,7 @@ class FlightBound:
 
         # The task at each rung is a task of its own, since at given prices no task affects another.
         slot = offloading(self._scenario, now, self._flight.home_m)
-        repeated = NewTasks(*(np.repeat(column, gains.shape[1]) for column in now.tasks))
+        repeated = NewTasks._make(np.repeat(column, gains.shape[1]) for column in now.tasks)
         at_rungs = offloading(self._scenario, now._replace(tasks=repeated), self._flight.home_m)
         at_rungs.gain[:, 0] = gains.ravel()
         rung += gains.shape[1] * np.arange(len(rung))[:, None]
@@ -101,16 +101,17 @@ class FlightBound:
     def _best_gains(self, user_m: Floats, ground_m: Floats) -> Floats:
         """(m, rungs) What no allowed altitude beats at each ground distance or beyond.
 
-        A layer's lowest height, at the elevation of its highest, is both nearer and steeper than any point in it.
+        Each layer of altitudes gets the distance of its lowest point, and the elevation of its highest.
         """
         low_m, high_m = self._flight.low_m[0, 2] - user_m[:, 2], self._flight.high_m[0, 2] - user_m[:, 2]
         layers = LAYERS if (high_m > low_m).any() else 1
         least_m = np.maximum(np.maximum(low_m, -high_m), 0.0)
         heights_m = np.linspace(least_m, np.maximum(high_m, -low_m), layers + 1)[..., None]
-        below_m, above_m = heights_m[:-1], heights_m[1:]
-        steepened = np.divide(below_m, above_m, out=np.ones(below_m.shape), where=above_m > 0)
-        x_m, z_m = np.broadcast_arrays(ground_m * steepened, np.maximum(below_m, 1e-9))
-        node_m = np.stack([x_m, 0 * x_m, z_m], axis=-1)
+        distance_m = np.maximum(np.hypot(ground_m, heights_m[:-1]), 1e-9)
+        elevation = np.arctan2(heights_m[1:], ground_m)
+        node_m = distance_m[..., None] * np.stack(
+            [np.cos(elevation), 0 * elevation, np.sin(elevation)], axis=-1
+        )
         gain = self._users.radio.gain(np.zeros((1, 3)), node_m, 0, np.random.default_rng(0))
         best: Floats = gain[..., 0, :].max(axis=0)
         return best

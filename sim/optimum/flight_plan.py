@@ -91,7 +91,9 @@ class FlightPlanner:
         return moved_m
 
     def _grids(self, uav: int) -> Iterator[Grid]:
-        extent_m = self.limits.high_m[uav] - self.limits.low_m[uav]
+        limits = self.limits
+        there_and_back_m = 2 * limits.max_speed_m_per_s[uav] * limits.slot_s * len(self.future)
+        extent_m = np.minimum(limits.high_m[uav] - limits.low_m[uav], there_and_back_m)
         spacings_m = (extent_m.max() or 1.0) / np.arange(1, COARSE_POINTS)
         spacing_m = spacings_m[(1 + extent_m // spacings_m[:, None]).prod(axis=1) <= COARSE_POINTS].min()
         yield Grid(spacing_m, np.round(extent_m / spacing_m).astype(np.int64))

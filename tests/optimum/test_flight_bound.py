@@ -14,7 +14,7 @@ SMALL = {"slots": 8, "users.count": 4}
 VARIANTS = [
     {},
     {"users.cost.uav_s_per_j": 0.01, "uavs.return_home": True},
-    {"uavs.altitude_range_m": [20, 300], "users.radio.fading": "rayleigh", "users.cost.uav_s_per_j": 0.002},
+    {"uavs.altitude_range_m": [0, 300], "users.radio.fading": "rayleigh", "users.cost.uav_s_per_j": 0.002},
     {"users.tasks.divisible": False, "users.range_m": 300.0, "users.tasks.deadline_s": 0.5},
     {"users.tasks.drop_late": True, "users.tasks.deadline_s": 0.3, "warmup_fraction": 0.5},
     {"stations.positions_m": [[200, 200, 10]], "users.tasks.arrivals": {"probability": 0.4}},

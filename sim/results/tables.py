@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import ExitStack
+from operator import mul
 from pathlib import Path
 from typing import Any
 
@@ -41,8 +42,7 @@ def _arrow(values: NDArray[Any]) -> Any:
 
     parts: list[Any]
     if values.dtype.kind in "OU":
-        texts = list(map(str.encode, values.tolist()))
-        kind, parts = pa.string(), [np.cumsum([0, *map(len, texts)], dtype=np.int32), b"".join(texts)]
+        kind, parts = pa.string(), _offsets_and_text(values)
     elif values.dtype.kind == "b":
         kind, parts = pa.bool_(), [np.packbits(values, bitorder="little")]
     else:
@@ -50,3 +50,11 @@ def _arrow(values: NDArray[Any]) -> Any:
     gaps = values.dtype.kind == "f"
     valid = pa.py_buffer(np.packbits(~np.isnan(values), bitorder="little")) if gaps else None
     return pa.Array.from_buffers(kind, len(values), [valid, *map(pa.py_buffer, parts)])
+
+
+def _offsets_and_text(values: NDArray[Any]) -> list[Any]:
+    """Equal neighbours are encoded once, since nearly every piece has the same outcome."""
+    firsts = np.flatnonzero(np.append(True, values[1:] != values[:-1]))
+    texts, counts = [text.encode() for text in values[firsts]], np.diff(firsts, append=len(values)).tolist()
+    lengths = np.repeat([0, *map(len, texts)], [1, *counts])
+    return [lengths.cumsum(dtype=np.int32), b"".join(map(mul, texts, counts))]

@@ -4,11 +4,12 @@ import stat
 import subprocess
 import sys
 
+import numpy as np
 import polars
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
@@ -85,6 +86,7 @@ def test_polars_reads_a_table_whose_writer_was_killed(tmp_path):
     ),
     st.booleans(),
 )
+@example(np.array(["é", "é", "é", "", "done", "done", "done"]), True)
 def test_a_column_is_stored_as_pyarrow_itself_would_store_it(tmp_path_factory, values, as_objects):
     values = (values.astype(object) if as_objects and values.dtype.kind == "U" else values)[::-2]
     write_part(folder := tmp_path_factory.getbasetemp() / "columns", {"value": values})

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from sim.analysis.tables.section import Section as Section
     from sim.analysis.tables.summary import summary as summary
     from sim.analysis.text.export import export as export
-    from sim.analysis.text.markup import markdown_table as markdown_table
+    from sim.analysis.text.markdown import markdown_table as markdown_table
     from sim.analysis.text.paper_table import latex_table as latex_table
     from sim.analysis.text.spreadsheet import write_csv as write_csv
     from sim.analysis.text.terminal import print_sections as print_sections
@@ -39,7 +39,7 @@ _HOMES = {
     "Section": "tables.section",
     "summary": "tables.summary",
     "export": "text.export",
-    "markdown_table": "text.markup",
+    "markdown_table": "text.markdown",
     "write_csv": "text.spreadsheet",
     "print_sections": "text.terminal",
     "print_summary": "text.terminal",

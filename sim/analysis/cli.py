@@ -212,6 +212,8 @@ def main() -> None:
     try:
         app(prog_name="python -m analysis")
     except (analysis.AnalysisError, OSError) as error:
-        named = isinstance(error, OSError) and error.filename and f"{error.filename}: {error.strerror}."
-        print(named or error, file=sys.stderr)
+        if isinstance(error, OSError) and error.filename:
+            print(f"{error.filename}: {error.strerror}.", file=sys.stderr)
+        else:
+            print(error, file=sys.stderr)
         sys.exit(2)

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import analysis
 from sim.analysis.reading.definitions import Definition
 from sim.analysis.tables.answer import answers
-from sim.analysis.tables.rounding import quantity, with_interval
+from sim.analysis.tables.rounding import rounded, with_interval
 from tests.analysis.folders import write_swarm
 
 
@@ -131,4 +131,4 @@ def test_a_rounded_value_stays_within_its_interval_and_ends_at_the_same_place(me
 
 
 def test_a_tiny_share_does_not_read_as_none():
-    assert quantity(4e-7, 2e-9, Definition("Lost", "%", 100)).text == "<0.001"
+    assert rounded(4e-7, 2e-9, Definition("Lost", "%", 100)).text == "<0.001"

@@ -22,10 +22,10 @@ from sim.analysis.figures.canvas import (
 )
 from sim.analysis.figures.style import BACKING, INK, plain
 from sim.analysis.reading.definitions import Definition
-from sim.analysis.reading.groups import Group, Runs, definitions_of
+from sim.analysis.reading.groups import Group, definitions_of
 from sim.analysis.tables.common_slots import common_slots
 from sim.analysis.tables.overview import caveats, metric_groups, shown_definitions, with_companions
-from sim.analysis.tables.rounding import quantity
+from sim.analysis.tables.rounding import rounded
 from sim.analysis.tables.section import UNDEFINED, number
 from sim.analysis.tables.summary import summary
 
@@ -36,11 +36,11 @@ _WHISKERS: dict[str, Any] = {"fmt": "none", "ecolor": "#777777", "elinewidth": 0
 
 
 def energy(world: StyledGroups) -> CaptionedFigure | None:
-    return _bars(world, summary(_runs(world)), _ENERGY, "Means over the measured slots.")
+    return _bars(world, summary(world.runs), _ENERGY, "Means over the measured slots.")
 
 
 def common_energy(world: StyledGroups) -> CaptionedFigure | None:
-    if len(world.groups) < 2 or len(frame := common_slots(_runs(world))) < 2:
+    if len(world.groups) < 2 or len(frame := common_slots(world.runs)) < 2:
         return None
     slots = f"{frame['common_slots'].iloc[0]:,} of {frame['measured_slots'].iloc[0]:,} slots"
     caption = f"Means over the {slots} in which all had work and met the limit; violations over all slots."
@@ -50,7 +50,7 @@ def common_energy(world: StyledGroups) -> CaptionedFigure | None:
 
 
 def violations(world: StyledGroups) -> CaptionedFigure | None:
-    frame = summary(_runs(world))
+    frame = summary(world.runs)
     dead = ", or if no UAV is alive" if _has(frame, "dead_slots") else ""
     caption = f"A slot is a violation if it is over the limit or loses bits{dead}."
     drawn = _bars(world, frame, ("violation_rate", "latency_s"), caption)
@@ -66,7 +66,7 @@ def gap(world: StyledGroups) -> CaptionedFigure | None:
         "The weighted energy of the slots that met the limit, above a proven lower bound on their sum. The "
         "optimum lies between the two. It is n/a where those slots are under 95 % of the feasible ones."
     )
-    return _bars(world, summary(_runs(world)), ["energy_gap"], caption)
+    return _bars(world, summary(world.runs), ["energy_gap"], caption)
 
 
 def other_tables(groups: Sequence[Group]) -> list[str]:
@@ -76,21 +76,16 @@ def other_tables(groups: Sequence[Group]) -> list[str]:
 
 
 def declared(world: StyledGroups, title: str) -> CaptionedFigure | None:
-    frame, definitions = summary(_runs(world)), definitions_of(world.groups)
-    names = [
-        name for name in metric_groups(definitions)[title] if definitions[name].better and _has(frame, name)
-    ]
+    frame, definitions = summary(world.runs), definitions_of(world.groups)
+    in_table = metric_groups(definitions)[title]
+    names = [name for name in in_table if definitions[name].better and _has(frame, name)]
     return _bars(world, frame, names, "Means over the measured slots.") if names else None
 
 
 def rate(world: StyledGroups) -> CaptionedFigure | None:
-    frame = summary(_runs(world))
+    frame = summary(world.runs)
     metrics = ["rate_bps", "rate_ratio"] if _has(frame, "rate_ratio") else ["rate_bps"]
     return _bars(world, frame, metrics, "Means over the measured slots.")
-
-
-def _runs(world: StyledGroups) -> Runs:
-    return Runs((), tuple(world.groups), ())
 
 
 def _has(frame: pd.DataFrame, column: str) -> bool:
@@ -101,7 +96,7 @@ def _bars(
     world: StyledGroups, frame: pd.DataFrame, metrics: Sequence[str], caption: str
 ) -> CaptionedFigure | None:
     """A panel for each of `metrics` and their companions, if any row has the first of them."""
-    definitions = shown_definitions(_runs(world))
+    definitions = shown_definitions(world.runs)
     if metrics[0] not in definitions or not _has(frame, metrics[0]):
         return None
     columns = with_companions(metrics, definitions)
@@ -154,7 +149,7 @@ def _annotate(axes: Axes, rows: Floats, means: Floats, cis: Floats, definition: 
         axes.errorbar(means, rows, xerr=spread, **_WHISKERS)
     ends = np.maximum(np.nan_to_num(means) + np.nan_to_num(spread[1]), 0)
     for row, mean, ci, end in zip(rows, means, cis, ends, strict=True):
-        text = quantity(mean / definition.scale, ci / definition.scale, definition).value_text
+        text = rounded(mean / definition.scale, ci / definition.scale, definition).value_text
         label = axes.annotate(text, (end, row), (3, 0), textcoords="offset points")
         label.set(va="center", fontsize=7, color=INK, bbox=BACKING, in_layout=False)
     # A share of a millionth is rounding, and should not fill its panel.

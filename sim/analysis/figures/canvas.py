@@ -15,12 +15,14 @@ from numpy.typing import NDArray
 
 from sim.analysis.figures.style import ACTIVITY_COLOURS, INK, Style, plain
 from sim.analysis.reading.definitions import Definition
-from sim.analysis.reading.groups import Group
+from sim.analysis.reading.groups import Group, Runs
+from sim.analysis.reading.run import Run
 
 WIDTH_IN = 7.0  # both columns of a journal's page
 COLUMN_IN = 3.48  # an IEEE column is a shade under 3.5
 LINE_IN = 0.15
 _LEGEND_CHARACTERS_PER_IN = 15.5
+_HANDLE_CHARACTERS = 7  # the room that a legend's handle and gap take
 _MOST_PANELS = 12
 _LOG_SPAN = 30
 
@@ -42,6 +44,14 @@ class StyledGroups:
     dashes: Mapping[str, str] = field(default_factory=dict)
     """By world, where several share a panel."""
 
+    @property
+    def runs(self) -> Runs:
+        return Runs((), tuple(self.groups), ())
+
+    @property
+    def longest_run(self) -> Run:
+        return max((group.first for group in self.groups), key=lambda run: len(run.recorded))
+
     def style(self, group: Group) -> Style:
         style = self.styles[group.variant]
         return style._replace(dashes=self.dashes.get(group.world, style.dashes))
@@ -50,7 +60,7 @@ class StyledGroups:
         return [group for group in self.groups if column in group.first.tables[table]]
 
     def legend_items(self, groups: Sequence[Group], labels: Mapping[Group, str] | None = None) -> LegendItems:
-        return [(Line2D([], [], **self.style(g).line), labels[g] if labels else g.name) for g in groups]
+        return [line_item(labels[g] if labels else g.name, **self.style(g).line) for g in groups]
 
 
 def panels(
@@ -66,7 +76,7 @@ def panels(
     return figure, [first, *others]
 
 
-def leading(groups: Sequence[Group], most: int = _MOST_PANELS) -> tuple[Sequence[Group], str]:
+def panel_groups(groups: Sequence[Group], most: int = _MOST_PANELS) -> tuple[Sequence[Group], str]:
     """The groups that get a panel each, and a sentence that says which runs those are."""
     sentence = " Each panel shows the lowest seed." if any(len(group.runs) > 1 for group in groups) else ""
     if len(groups) > most:
@@ -91,9 +101,7 @@ def legend(figure: Figure, items: LegendItems, own: Sequence[str] = ()) -> None:
     """A legend under the panels, where it can hide nothing. The figure grows to hold it."""
     characters = int(_LEGEND_CHARACTERS_PER_IN * figure.get_figwidth())
     labels = [plain(label, min(52, characters - 8), own) for _, label in items]
-    lengths = np.array(
-        [max(map(len, label.split("\n"))) + 7 for label in labels]
-    )  # with the handle and the gap
+    lengths = np.array([max(map(len, label.split("\n"))) + _HANDLE_CHARACTERS for label in labels])
 
     def fits(columns: int) -> bool:
         return sum(column.max() for column in np.array_split(lengths, columns)) <= characters
@@ -110,6 +118,11 @@ def zeros_sentence(definitions: Sequence[Definition]) -> str:
     return f" Zero for every controller, and not drawn: {nouns}." if nouns else ""
 
 
+def line_item(label: str, **look: Any) -> tuple[Artist, str]:
+    """A legend's item for a line or a marker that looks like this."""
+    return Line2D([], [], **look), label
+
+
 def activity_items(activities: Sequence[str]) -> LegendItems:
     return [(Patch(color=ACTIVITY_COLOURS[name]), name) for name in activities]
 
@@ -124,10 +137,10 @@ def mark(axes: Axes, label: str, *, x: float | None = None, y: float | None = No
 def name_ticks(axes: Axes, labels: Sequence[str]) -> None:
     """Names at 0, 1, 2 and so on, slanted if they would touch."""
     longest = max(len(line) for label in labels for line in [*label.splitlines(), ""])
-    slant: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
-    axes.set_xticks(
-        range(len(labels)), labels, **slant if len(labels) * longest > characters_across(axes) else {}
-    )
+    if len(labels) * longest > characters_across(axes):
+        axes.set_xticks(range(len(labels)), labels, rotation=45, ha="right", rotation_mode="anchor")
+    else:
+        axes.set_xticks(range(len(labels)), labels)
     axes.set_xlim(-0.5, len(labels) - 0.5)
 
 

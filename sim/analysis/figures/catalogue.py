@@ -83,14 +83,13 @@ def _plans(runs: Runs, all_worlds: bool) -> Iterator[PlannedFigure]:
 
     styles = styles_of(runs.groups)
     alone = len(runs.worlds) == 1
-    for scenario, groups in gather(runs.groups, lambda group: group.first.summary.scenario).items():
+    for scenario, groups in gather(runs.groups, lambda group: group.scenario).items():
         for of_key in find_sweeps(groups):
             for sweep in chosen(of_key):
                 name = f"over-{sweep.key}" if alone else f"over-{sweep.key}-{sweep.setting}"
                 drawing = partial(sweeps.over_key, sweep, styles)
-                yield PlannedFigure(
-                    name, f"{scenario}: varied keys", f"{key_title(sweep.key)}, varied", drawing
-                )
+                title = f"{key_title(sweep.key)}, varied"
+                yield PlannedFigure(name, f"{scenario}: varied keys", title, drawing)
         for world, members in chosen(list(gather(groups, lambda group: group.world).items())):
             declared = {
                 title: (title, partial(bars.declared, title=title)) for title in bars.other_tables(members)

@@ -30,11 +30,8 @@ Curves = dict[Group, pd.DataFrame]
 def objectives(world: StyledGroups) -> CaptionedFigure | None:
     """Only where the world changes, or a controller warms up, since otherwise the means say it all."""
     first = world.groups[0].first
-    if not (
-        first.summary.warmup_slots
-        or world.having("events", "kind")
-        or first.tables["positions"].last_slot > 0
-    ):
+    changes = world.having("events", "kind") or first.tables["positions"].last_slot > 0
+    if not (changes or first.summary.warmup_slots):
         return None
     by_heading = {
         definition.heading: metric_curves(world.groups, name, definition.scale)
@@ -48,15 +45,12 @@ def objectives(world: StyledGroups) -> CaptionedFigure | None:
 
 
 def rate_ratio(world: StyledGroups) -> CaptionedFigure | None:
-    columns = {
-        "Share of the optimum (%)": "rate_bps",
-        "The same for the first candidate (%)": "first_candidate_rate_bps",
-    }
+    def of_optimum(name: str) -> Curves:
+        return _averages(world.having("slots", name), lambda run: ratio(run, name, "rate_bound_bps"), 100)
+
     curves = {
-        heading: _averages(
-            world.having("slots", name), partial(ratio, above=name, below="rate_bound_bps"), 100
-        )
-        for heading, name in columns.items()
+        "Share of the optimum (%)": of_optimum("rate_bps"),
+        "The same for the first candidate (%)": of_optimum("first_candidate_rate_bps"),
     }
     return _figure(world, curves, "Each slot's rate over its exact optimum.")
 
@@ -113,10 +107,8 @@ def _averages(
             moving = values.loc[: values.last_valid_index()].rolling(window or _window(run), min_periods=1)
             parts = {"mean": moving.mean, "low": moving.min, "high": moving.max}
             by_seed.append(pd.DataFrame({name: part().reindex(shown) for name, part in parts.items()}))
-        curve = (
-            pd.concat(by_seed).groupby(level=0).agg({"mean": "mean", "low": "min", "high": "max"}).dropna()
-        )
-        if len(curve):
+        by_slot = pd.concat(by_seed).groupby(level=0)
+        if len(curve := by_slot.agg({"mean": "mean", "low": "min", "high": "max"}).dropna()):
             curves[group] = curve
     return curves
 

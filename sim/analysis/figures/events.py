@@ -4,14 +4,12 @@ from collections.abc import Sequence
 
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.lines import Line2D
 
-from sim.analysis.figures.canvas import LegendItems, StyledGroups
+from sim.analysis.figures.canvas import LegendItems, StyledGroups, line_item
 from sim.analysis.figures.style import FAINT, INK
 from sim.analysis.reading.events import events
 from sim.analysis.reading.groups import Group
 
-_MARKERS = "v^XDs*"
 _MOST_LINES = 12
 
 
@@ -33,25 +31,23 @@ def mark_events(
         axes.vlines(rows["x"], 0, 1, FAINT, linewidth=0.6, transform=top, zorder=1)
     items: LegendItems = []
     for kind, alike in rows.groupby("kind", observed=True, sort=False):
-        marker = _MARKERS[_place(str(kind))]
+        marker = _marker(str(kind))
         marks = axes.scatter(
             alike["x"], [1] * len(alike), 16, list(alike["colour"]), marker=marker, transform=top
         )
         marks.set(clip_on=False, linewidth=0, zorder=5, in_layout=False)
         texts = alike["text"].unique()
         general = str(kind).replace("_", " ").capitalize().replace("Uav", "UAV")
-        items.append(
-            (
-                Line2D([], [], color=INK, marker=marker, ms=4, mew=0, ls="none"),
-                texts[0] if len(texts) == 1 else general,
-            )
-        )
+        label = texts[0] if len(texts) == 1 else general
+        items.append(line_item(label, color=INK, marker=marker, ms=4, mew=0, ls="none"))
     return items
 
 
-def _place(kind: str) -> int:
+def _marker(kind: str) -> str:
     """One marker for each kind in every figure: down for what stops, up for what returns, a cross for a battery."""
     node, _, change = kind.partition("_")
     if node == "uav":
-        return 0 if change == "fails" else 1
-    return 2 if "empty" in change else 3 if change in ("fails", "off") else 4 if change else 5
+        return "v" if change == "fails" else "^"
+    if "empty" in change:
+        return "X"
+    return {"fails": "D", "off": "D", "": "*"}.get(change, "s")

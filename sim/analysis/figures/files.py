@@ -10,10 +10,8 @@ from matplotlib.figure import Figure
 _DPI = 200
 FORMATS = {".pdf": "Creator", ".svg": "Creator", ".png": "Software"}
 """The endings of files, and the field of each that takes a signature."""
-_DATES = {
-    ".pdf": {"CreationDate": None},
-    ".svg": {"Date": None},
-}  # left out, so that the same figure is the same file
+_DATES = {".pdf": {"CreationDate": None}, ".svg": {"Date": None}}
+"""These are left out, so that the same figure is the same file."""
 
 
 def save(figure: Figure, paths: Sequence[Path], signature: str) -> list[bytes]:

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from sim.analysis.figures.canvas import (
@@ -14,6 +13,7 @@ from sim.analysis.figures.canvas import (
     LegendItems,
     StyledGroups,
     legend,
+    line_item,
     mark,
     panels,
     scale_for,
@@ -55,9 +55,8 @@ def draw_distribution(world: StyledGroups, samples: Mapping[Group, Floats]) -> t
     figure, (axes,) = panels(1, 2.8)
     for group, values in quantiles.items():
         axes.plot(values, 100 * shares, markevery=(100, 200), **world.style(group).line)
-    axes.set_xscale(
-        scale_for(min(q[100] for q in quantiles.values()), max(q[-1] for q in quantiles.values()))
-    )
+    table = np.array(list(quantiles.values()))
+    axes.set_xscale(scale_for(table[:, 100].min(), table.max()))  # from the lowest tenth on
     axes.grid()
     return figure, world.legend_items(list(samples))
 
@@ -76,7 +75,7 @@ def first_slots(world: StyledGroups) -> CaptionedFigure | None:
     latency.set_ylabel("Latency (s)")
     items: LegendItems = [(Patch(**world.style(group).bar), group.name) for group in groups]
     if any_late:
-        items.append((Line2D([], [], **CROSS), "Violation"))
+        items.append(line_item("Violation", **CROSS))
     legend(figure, items + _limit(world, latency, "y"))
     return CaptionedFigure(figure, f"The first {len(slots)} measured slots of seed {seed}.")
 

@@ -5,8 +5,6 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection
-from matplotlib.lines import Line2D
 from numpy.typing import NDArray
 
 from sim.analysis.figures.canvas import (
@@ -14,10 +12,11 @@ from sim.analysis.figures.canvas import (
     Floats,
     LegendItems,
     StyledGroups,
-    leading,
     legend,
+    line_item,
+    panel_groups,
 )
-from sim.analysis.figures.maps import map_panels
+from sim.analysis.figures.maps import draw_lines, map_panels
 from sim.analysis.figures.style import ACTIVITY_COLOURS, BACKING, FAINT, INK
 from sim.analysis.reading import snapshots
 from sim.analysis.reading.run import Run
@@ -41,15 +40,15 @@ class _Layout(NamedTuple):
 
 
 def range_graph(world: StyledGroups) -> CaptionedFigure | None:
-    first = max((group.first for group in world.groups), key=lambda run: len(run.recorded))
+    first = world.longest_run
     slot = snapshots.example_slot(first)
     reached = [g for g in world.groups if slot in g.first.recorded and g.first.tables["positions"]]
     # Without a swarm or cells, the figure of users' tasks shows the graph.
     if not reached or not (world.having("slots", "task_bits") or world.having("devices", "uav")):
         return None
     averaged = all(snapshots.is_fixed(group.first) for group in reached) and bool(first.measured)
-    crowded = len(snapshots.places(next(snapshots.positions(first, range(1))), "uav")) > _MOST_LABELLED
-    groups, which = leading(reached, 4) if crowded else leading(reached)
+    crowded = len(snapshots.places(first, 0)["uav"]) > _MOST_LABELLED
+    groups, which = panel_groups(reached, 4) if crowded else panel_groups(reached)
     spans = [g.first.measured[:_MEAN_SLOTS] if averaged else range(slot, slot + 1) for g in groups]
     layouts = [_layout(group.first, slot, span) for group, span in zip(groups, spans, strict=True)]
 
@@ -67,11 +66,8 @@ def range_graph(world: StyledGroups) -> CaptionedFigure | None:
 
     caption = f"Positions in slot {slot:,}."
     if largest:
-        span = (
-            f"means over the first {len(max(spans, key=len)):,} measured slots"
-            if averaged
-            else "of that slot"
-        )
+        most = max(map(len, spans))
+        span = f"means over the first {most:,} measured slots" if averaged else "of that slot"
         caption += (
             f" Flows are {span}. Each bends to the right of its direction and is as wide as its bits; "
             "those under 1 % of the largest are left out."
@@ -81,18 +77,18 @@ def range_graph(world: StyledGroups) -> CaptionedFigure | None:
 
 def _layout(run: Run, slot: int, flow_slots: range) -> _Layout:
     one = range(slot, slot + 1)
-    nodes = next(snapshots.positions(run, one))
+    places = snapshots.places(run, slot)
+    uavs, devices = places["uav"], places.get("device", np.empty((0, 2)))
     flows = run.tables["pieces"].sums(["bits"], ["source", "target"], flow_slots).reset_index()
     flows = flows[flows["source"] != flows["target"]].astype({"source": int, "target": int})
-    devices = snapshots.places(nodes, "device")
     offloaded = run.tables["devices"].read(["device", "offloaded"], one).set_index("device")["offloaded"]
-    uavs, links = snapshots.places(nodes, "uav"), snapshots.linked_pairs(next(snapshots.edges(run, one)))
+    links = snapshots.linked_pairs(next(snapshots.edges(run, one)))
     return _Layout(
-        uavs.to_numpy(),
-        devices.to_numpy(),
+        uavs,
+        devices,
         links[links["target"] < len(uavs)].to_numpy(),  # stations are numbered after the UAVs
         flows.assign(mbit=flows["bits"] / 1e6 / max(len(flow_slots), 1)),
-        (offloaded.reindex(devices.index) > 0).to_numpy(),
+        (offloaded.reindex(range(len(devices))) > 0).to_numpy(),
     )
 
 
@@ -107,17 +103,13 @@ def _arcs(uavs: Floats, flows: pd.DataFrame) -> Floats:
 
 
 def _draw_flows(axes: Axes, layout: _Layout, colour: str, largest: float, widest: float) -> None:
-    axes.add_collection(
-        LineCollection(list(layout.uavs[layout.links]), colors=FAINT, linewidths=0.4, zorder=1)
-    )
+    draw_lines(axes, layout.uavs[layout.links], colors=FAINT, linewidths=0.4, zorder=1)
     flows = layout.flows[layout.flows["mbit"] >= _LEAST_FLOW * largest]
     if flows.empty:
         return
     arcs = _arcs(layout.uavs, flows)
     widths = widest * flows["mbit"].to_numpy() / largest
-    axes.add_collection(
-        LineCollection(list(arcs.swapaxes(0, 1)), colors=colour, linewidths=widths, alpha=0.75)
-    )
+    draw_lines(axes, arcs.swapaxes(0, 1), colors=colour, linewidths=widths, alpha=0.75)
     if len(flows) <= _MOST_ARROWS:
         # A triangle whose first corner points along the arc, at its middle.
         angles = np.degrees(np.arctan2(*(arcs[-1] - arcs[0]).T[::-1]))
@@ -128,9 +120,8 @@ def _draw_flows(axes: Axes, layout: _Layout, colour: str, largest: float, widest
 def _draw_nodes(axes: Axes, layout: _Layout, crowded: bool) -> None:
     colours = np.where(layout.uploading, _UPLOADING, "#777777").tolist()
     size = 14 if len(colours) <= 100 else 3
-    axes.scatter(
-        layout.devices[:, 0], layout.devices[:, 1], size, colours, marker="s", linewidths=0, zorder=4
-    )
+    x, y = layout.devices.T
+    axes.scatter(x, y, size, colours, marker="s", linewidths=0, zorder=4)
     # Devices may stand right under their UAV, where its disc would hide them.
     hollow = len(layout.devices) > 0
     face = "none" if hollow else "white"
@@ -143,12 +134,12 @@ def _draw_nodes(axes: Axes, layout: _Layout, crowded: bool) -> None:
 
 
 def _legend_items(layouts: list[_Layout], largest: float, widest: float) -> LegendItems:
-    items: LegendItems = [(Line2D([], [], color=INK, marker="o", mfc="white", ms=6, linestyle="none"), "UAV")]
+    items = [line_item("UAV", color=INK, marker="o", mfc="white", ms=6, linestyle="none")]
     if any(len(layout.links) for layout in layouts):
-        items.append((Line2D([], [], color=FAINT, linewidth=0.6), "In range"))
+        items.append(line_item("In range", color=FAINT, linewidth=0.6))
     if largest:
-        items.append((Line2D([], [], color=INK, linewidth=widest), f"{number(largest, 2)} Mbit/slot"))
+        items.append(line_item(f"{number(largest, 2)} Mbit/slot", color=INK, linewidth=widest))
     if len(layouts[0].devices):
         for colour, label in ((_UPLOADING, "Uploading device"), ("#777777", "Other device")):
-            items.append((Line2D([], [], color=colour, marker="s", linestyle="none"), label))
+            items.append(line_item(label, color=colour, marker="s", linestyle="none"))
     return items

@@ -20,7 +20,7 @@ from sim.analysis.pages.files import refuse_unsigned
 from sim.analysis.reading.definitions import Definition
 from sim.analysis.reading.groups import Group, Runs, definitions_of
 from sim.analysis.reading.keys import key_title, value_text
-from sim.analysis.reading.selection import Names, require, select, settings, warn_of_hidden, world_keys
+from sim.analysis.reading.selection import Names, require, select, warn_of_hidden, world_keys
 from sim.analysis.reading.series import series_names
 from sim.analysis.reading.settings import differing_keys, gather, show
 from sim.analysis.tables.chosen import chosen_summary
@@ -59,7 +59,7 @@ def plot(
     if out is not None and Path(out).suffix.lower() not in FORMATS:
         raise AnalysisError(f"{out} does not end in one of {', '.join(FORMATS)}.")
     groups = select(runs, controllers, where or {})
-    keys = [key for key in differing_keys([settings(group) for group in groups]) if _is_varied(key, groups)]
+    keys = [key for key in differing_keys([group.settings for group in groups]) if _is_varied(key, groups)]
     if over is None and len(keys) > 1:
         raise AnalysisError(f"Several keys were varied. Choose one to draw over: {', '.join(keys)}.")
     over = require(over or [*keys, "controllers"][0], [*keys, "time", "training", "controllers"], "axis")
@@ -79,9 +79,8 @@ def plot(
             frame, known = chosen_summary(runs, groups, baseline or runs.first_controller)
             definition, items = known[require(metric, known, "metric")], []
             if over == "controllers":
-                bars.draw_upright(
-                    axes, world, frame, metric, definition, [plain(labels[g], 14, own) for g in groups]
-                )
+                ticks = [plain(labels[group], 14, own) for group in groups]
+                bars.draw_upright(axes, world, frame, metric, definition, ticks)
             else:
                 items = _over_key(axes, world, labels, frame, over, metric, definition)
         axes.set_xlabel(words.own.get(over, axes.get_xlabel()) if xlabel is None else xlabel)
@@ -105,20 +104,20 @@ def plot(
 def _is_varied(key: str, groups: Sequence[Group]) -> bool:
     """Whether one controller met several of its values. Otherwise it merely tells controllers apart."""
     by_label = gather(groups, lambda group: group.label).values()
-    return key != "format" and any(len({settings(g).get(key) for g in alike}) > 1 for alike in by_label)
+    return key != "format" and any(len({g.settings.get(key) for g in alike}) > 1 for alike in by_label)
 
 
 def _styled(runs: Runs, groups: Sequence[Group], over: str, words: Names) -> tuple[StyledGroups, Labels]:
     """Controllers keep the report's colours. Worlds that differ in more than `over` get dashes, and names."""
     others = [key for key in world_keys(groups) if key != over]
     places = {
-        g: [f"{words.key(key)} = {value_text(key, settings(g).get(key))}" for key in others] for g in groups
+        g: [f"{words.key(key)} = {value_text(key, g.settings.get(key))}" for key in others] for g in groups
     }
     distinct = list(dict.fromkeys(map(tuple, places.values())))
     if len(distinct) > len(DASHES):
         raise AnalysisError(
             f"These runs also differ in {', '.join(others)}, which makes too many curves for one panel. "
-            f"Choose some with --where, such as --where {others[0]}={show(settings(groups[0]).get(others[0]))}."
+            f"Choose some with --where, such as --where {others[0]}={show(groups[0].settings.get(others[0]))}."
         )
     dashes = {g.world: DASHES[distinct.index(tuple(places[g]))] for g in groups} if others else {}
     labels = {group: ", ".join([words.controller(group, without=over), *places[group]]) for group in groups}
@@ -127,9 +126,8 @@ def _styled(runs: Runs, groups: Sequence[Group], over: str, words: Names) -> tup
 
 def _make_logarithmic(axes: Axes) -> None:
     # The caps of whiskers are lines too, and may well reach zero.
-    if any(
-        (np.asarray(line.get_ydata(), float) <= 0).any() for line in axes.lines if line.get_marker() != "_"
-    ):
+    lines = [line for line in axes.lines if line.get_marker() != "_"]
+    if any((np.asarray(line.get_ydata(), float) <= 0).any() for line in lines):
         warnings.warn("A logarithmic axis leaves out the values that are zero or less.", stacklevel=3)
     axes.set_yscale("log")
 
@@ -144,16 +142,11 @@ def _over_key(
     definition: Definition,
 ) -> LegendItems:
     rows = dict(zip(world.groups, frame[[metric, f"{metric}_ci"]].itertuples(index=False), strict=True))
-    values = [settings(group)[key] for group in world.groups if key in settings(group)]
+    values = [group.settings[key] for group in world.groups if key in group.settings]
     lines = gather(world.groups, labels.__getitem__)
     # A controller that lacks the varied option is level with itself at every value.
     points = [
-        {
-            value: rows[group]
-            for group in alike
-            for value in values
-            if settings(group).get(key, value) == value
-        }
+        {value: rows[g] for g in alike for value in values if g.settings.get(key, value) == value}
         for alike in lines.values()
     ]
     styles = [world.style(alike[0]) for alike in lines.values()]
@@ -163,9 +156,8 @@ def _over_key(
 def _over_time(
     axes: Axes, world: StyledGroups, labels: Labels, metric: str, window: int | None
 ) -> tuple[Definition, LegendItems]:
-    require(
-        metric, (name for group in world.groups for name in series_names(group.first)), "value per slot of"
-    )
+    known = [name for group in world.groups for name in series_names(group.first)]
+    require(metric, known, "value per slot of")
     definition = definitions_of(world.groups).get(metric, Definition(key_title(metric)))
     found = curves.metric_curves(world.groups, metric, definition.scale, window)
     if not found:
@@ -175,9 +167,8 @@ def _over_time(
     }
     curves.draw_curves(world, axes, timed, banded=False)
     axes.set_xlabel("Time (s)")
-    return definition, world.legend_items(list(found), labels) + mark_events(
-        world, axes, list(found), per_slot=False
-    )
+    marks = mark_events(world, axes, list(found), per_slot=False)
+    return definition, world.legend_items(list(found), labels) + marks
 
 
 def _over_training(

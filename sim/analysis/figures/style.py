@@ -13,35 +13,24 @@ from sim.analysis.reading.selection import has_mathematics
 
 INK = "#111111"
 FAINT = "#BBBBBB"
-BACKING = {
-    "facecolor": "white",
-    "edgecolor": "none",
-    "pad": 0.6,
-    "alpha": 0.8,
-}  # keeps a label legible over lines
-CROSS: dict[str, Any] = {
-    "marker": "X",
-    "color": INK,
-    "mec": "white",
-    "mew": 0.5,
-    "ms": 5.5,
-    "linestyle": "none",
-}
+BACKING = {"facecolor": "white", "edgecolor": "none", "pad": 0.6, "alpha": 0.8}
+"""Keeps a label legible over lines."""
+CROSS: dict[str, Any] = {"marker": "X", "color": INK, "mec": "white", "mew": 0.5, "ms": 5.5, "ls": "none"}
 
 # Okabe and Ito's eight, with olive for yellow and a softer black, then three after Paul Tol's muted scheme.
 _COLOURS = (
-    *("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9", "#4D4D4D", "#999933"),
-    *("#332288", "#882255", "#999999"),
-)
+    "#0072B2", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9", "#4D4D4D", "#999933",
+    "#332288", "#882255", "#999999",
+)  # fmt: skip
 _MARKERS = "os^vDP*X<>h"
 DASHES = ("-", "--", "-.", ":")
 _HATCHES = ("", "/////", "-----", ".....")
 # A built-in controller has the same colour in every report, unless another controller there holds it.
 _USUAL_COLOUR = {
-    **{"maddpg": 0, "ddpg": 1, "ppo": 2, "pso": 3, "urm": 4, "lc": 5, "optimal": 6, "lyapunov": 7},
-    **{"drcom": 0, "co": 1, "cd": 3, "greedy": 4, "lra": 9, "partial": 7},
-    **{"gnn": 8, "random": 10, "follow": 3, "hover": 1, "planner": 8},
-}
+    "maddpg": 0, "ddpg": 1, "ppo": 2, "pso": 3, "urm": 4, "lc": 5, "optimal": 6, "lyapunov": 7, "gnn": 8,
+    "drcom": 0, "co": 1, "cd": 3, "greedy": 4, "lra": 9, "partial": 7,
+    "random": 10, "follow": 3, "hover": 1, "planner": 8,
+}  # fmt: skip
 
 # What a UAV is doing. These come from Tol's light scheme, so that none is taken for a controller.
 ACTIVITY_COLOURS = {
@@ -103,13 +92,11 @@ def styles_of(groups: Iterable[Group]) -> dict[str, Style]:
 def assign_styles(variants: Iterable[tuple[str, str]]) -> dict[str, Style]:
     """A style for each (variant, label). When the colours run out they return with other patterns."""
     parts = {variant: _parts(label) for variant, label in variants}
-    shared = [
-        part for own in parts.values() for part in own if all(part in other for other in parts.values())
-    ]
     places: dict[str, int] = {}
-    for variant in parts:
+    for variant, own in parts.items():
         # Of `greedy+follow` beside `greedy+hover`, the part that they share counts last.
-        for part in [*(part for part in reversed(parts[variant]) if part not in shared), *parts[variant]]:
+        distinct = [part for part in reversed(own) if any(part not in other for other in parts.values())]
+        for part in distinct + own:
             if part in _USUAL_COLOUR and _USUAL_COLOUR[part] not in places.values():
                 places.setdefault(variant, _USUAL_COLOUR[part])
     free = (place for place in count() if place not in places.values())

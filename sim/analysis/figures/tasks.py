@@ -3,22 +3,19 @@
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection
-from matplotlib.lines import Line2D
 
 from sim.analysis.figures.canvas import (
     CaptionedFigure,
     Floats,
-    LegendItems,
     StyledGroups,
-    leading,
     legend,
+    line_item,
     mark,
+    panel_groups,
 )
 from sim.analysis.figures.latency import draw_distribution
-from sim.analysis.figures.maps import map_panels
+from sim.analysis.figures.maps import draw_lines, map_panels
 from sim.analysis.figures.style import FAINT, INK
 from sim.analysis.reading import snapshots
 from sim.analysis.reading.groups import Group
@@ -33,6 +30,11 @@ _MARKS: dict[str, dict[str, Any]] = {
     "Station": {"marker": "^", "color": INK, "mfc": "white", "ms": 7, "linestyle": "none", "zorder": 3},
     "User": {"marker": "o", "color": "#666666", "mew": 0, "ms": 2.5, "linestyle": "none", "zorder": 4},
     "Late task": {"marker": "x", "color": INK, "mew": 0.8, "ms": 3.5, "linestyle": "none", "zorder": 5},
+}
+_LINES: dict[str, dict[str, Any]] = {
+    "In range": {"color": FAINT, "linewidth": 0.6},
+    "Upload": {"color": INK, "linewidth": 1},
+    "Relayed to its server": {"color": INK, "linestyle": "--"},
 }
 
 
@@ -68,61 +70,47 @@ def _sampled_slots(run: Run, group: Group) -> range:
 
 
 def offloading(world: StyledGroups) -> CaptionedFigure | None:
-    groups, which = leading(world.having("tasks", "access"), 6)
+    groups, which = panel_groups(world.having("tasks", "access"), 6)
     if not groups:
         return None
     # Late in the run, where UAVs that fly have had time to reach the users.
     slot = int(min(group.first.tables["tasks"].last_slot for group in groups))
     one = range(slot, slot + 1)
-    places = [
-        {kind: track[0, :, :2] for kind, track in snapshots.tracks(g.first, one).items()} for g in groups
-    ]
+    places = [snapshots.places(group.first, slot) for group in groups]
     points = np.concatenate([part for of_group in places for part in of_group.values()])
-    figure, axes = map_panels(groups, points, 2 if len(groups) == 4 else 3, 3.6)
-    drawn: dict[str, Line2D] = {}
+    figure, axes = map_panels(groups, points)
+    drawn: list[str] = []
     for panel, group, of_group in zip(axes, groups, places, strict=True):
-        drawn |= _draw_slot(panel, group.first, one, of_group, world.style(group).colour)
-    items: LegendItems = [(handle, label) for label, handle in drawn.items()]
-    legend(figure, items)
+        drawn += _draw_slot(panel, group.first, one, of_group, world.style(group).colour)
+    legend(figure, [line_item(label, **(_MARKS | _LINES)[label]) for label in dict.fromkeys(drawn)])
     return CaptionedFigure(
         figure, f"Slot {slot:,}. An upload is as wide as the share of its task that is sent.{which}"
     )
 
 
-def _draw_slot(
-    axes: Axes, run: Run, slot: range, places: dict[str, Floats], colour: str
-) -> dict[str, Line2D]:
-    """Gives a handle for each kind of thing that was drawn."""
+def _draw_slot(axes: Axes, run: Run, slot: range, places: dict[str, Floats], colour: str) -> list[str]:
+    """Returns the legend's labels for what was drawn."""
     users, stations = places["user"], places.get("station", np.empty((0, 2)))
     nodes = np.concatenate([places["uav"], stations])
     tasks = run.tables["tasks"].read(["user", "access", "server", "offloaded", "late"], slot)
-    sent = tasks[(tasks["offloaded"] > 0) & (tasks["access"] >= 0)].astype(
-        {"user": int, "access": int, "server": int}
-    )
+    tasks = tasks.astype({"user": int, "access": int, "server": int, "late": bool})
+    sent = tasks[(tasks["offloaded"] > 0) & (tasks["access"] >= 0)]
     relayed = sent[sent["server"] != sent["access"]].drop_duplicates(["access", "server"])
     links = snapshots.linked_pairs(next(snapshots.edges(run, slot)))
     size = 1.0 if len(users) <= _FEW_USERS else 0.4
 
     def join(starts: Floats, ends: Floats, **look: Any) -> None:
-        axes.add_collection(LineCollection(list(np.stack([starts, ends], axis=1)), **look))
+        draw_lines(axes, np.stack([starts, ends], axis=1), **look)
 
     join(nodes[links["source"]], nodes[links["target"]], colors=FAINT, linewidths=0.5, zorder=1)
-    join(
-        users[sent["user"]],
-        nodes[sent["access"]],
-        colors=colour,
-        linewidths=size * sent["offloaded"].to_numpy(),
-    )
+    widths = size * sent["offloaded"].to_numpy()
+    join(users[sent["user"]], nodes[sent["access"]], colors=colour, linewidths=widths)
     join(nodes[relayed["access"]], nodes[relayed["server"]], colors=colour, linewidths=1.4, linestyles="--")
-    late = users[tasks.loc[tasks["late"].astype(bool), "user"].to_numpy(int)]
-    handles: dict[str, Line2D] = {}
-    for label, points in zip(_MARKS, (places["uav"], stations, users, late), strict=True):
+    late = users[tasks.loc[tasks["late"], "user"]]
+    marked = dict(zip(_MARKS, (places["uav"], stations, users, late), strict=True))
+    for label, points in marked.items():
         (marks,) = axes.plot(*points.T, **_MARKS[label])
-        marks.set_markersize(marks.get_markersize() * (size if points is users or points is late else 1))
-        handles |= {label: Line2D([], [], **_MARKS[label])} if len(points) else {}
-    lines: dict[str, tuple[pd.DataFrame, dict[str, Any]]] = {
-        "In range": (links, {"color": FAINT, "linewidth": 0.6}),
-        "Upload": (sent, {"color": INK, "linewidth": 1}),
-        "Relayed to its server": (relayed, {"color": INK, "linestyle": "--"}),
-    }
-    return handles | {label: Line2D([], [], **look) for label, (rows, look) in lines.items() if len(rows)}
+        if label in ("User", "Late task"):
+            marks.set_markersize(size * marks.get_markersize())
+    counts = map(len, [*marked.values(), links, sent, relayed])
+    return [label for label, count in zip(_MARKS | _LINES, counts, strict=True) if count]

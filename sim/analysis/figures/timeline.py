@@ -7,15 +7,15 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
-from matplotlib.lines import Line2D
 
 from sim.analysis.figures.canvas import (
     CaptionedFigure,
     StyledGroups,
     activity_items,
-    leading,
     legend,
+    line_item,
     name_panels,
+    panel_groups,
     panels,
 )
 from sim.analysis.figures.style import ACTIVITY_COLOURS, CROSS
@@ -44,10 +44,9 @@ class _Span(NamedTuple):
 
 
 def timeline(world: StyledGroups) -> CaptionedFigure | None:
-    slot = example_slot(max((group.first for group in world.groups), key=lambda run: len(run.recorded)))
-    groups, which = leading(
-        [group for group in world.groups if slot in group.first.recorded], _MOST_CONTROLLERS
-    )
+    slot = example_slot(world.longest_run)
+    reached = [group for group in world.groups if slot in group.first.recorded]
+    groups, which = panel_groups(reached, _MOST_CONTROLLERS)
     spans = [[*_cell_spans(group.first, slot), *_piece_spans(group.first, slot)] for group in groups]
     counts = pd.Series([span.row[0] for of_group in spans for span in of_group]).value_counts()
     if counts.empty:
@@ -67,7 +66,7 @@ def timeline(world: StyledGroups) -> CaptionedFigure | None:
         [name for name in ("WPT", "Uplink", "Waiting", "Sending", "Computing") if name in activities]
     )
     if "Lost" in activities:
-        items.append((Line2D([], [], **CROSS), "Lost"))
+        items.append(line_item("Lost", **CROSS))
     legend(figure, items)
 
     caption = f"Slot {slot:,}."
@@ -116,9 +115,8 @@ def _draw(axes: Axes, rows: list[tuple[int, str]], spans: list[_Span]) -> None:
             if span.activity == "Lost":
                 axes.plot(span.end_s, (top + bottom) / 2, **CROSS)
                 continue
-            boxes.append(
-                [(span.start_s, top), (span.end_s, top), (span.end_s, bottom), (span.start_s, bottom)]
-            )
+            left, right = span.start_s, span.end_s
+            boxes.append([(left, top), (right, top), (right, bottom), (left, bottom)])
             colours.append(ACTIVITY_COLOURS[span.activity])
     axes.add_collection(PolyCollection(boxes, facecolors=colours, linewidths=0))
     both = len({kind for _, kind in rows}) > 1

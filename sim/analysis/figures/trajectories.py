@@ -6,11 +6,17 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection
-from matplotlib.lines import Line2D
 
-from sim.analysis.figures.canvas import CaptionedFigure, Floats, LegendItems, StyledGroups, leading, legend
-from sim.analysis.figures.maps import map_panels
+from sim.analysis.figures.canvas import (
+    CaptionedFigure,
+    Floats,
+    LegendItems,
+    StyledGroups,
+    legend,
+    line_item,
+    panel_groups,
+)
+from sim.analysis.figures.maps import draw_lines, map_panels
 from sim.analysis.figures.style import BACKING, INK
 from sim.analysis.reading import snapshots
 from sim.analysis.reading.run import Run
@@ -31,7 +37,7 @@ Paths = Mapping[str, Floats]
 
 
 def trajectories(world: StyledGroups) -> CaptionedFigure | None:
-    groups, which = leading([g for g in world.having("positions", "x_m") if g.first.recorded])
+    groups, which = panel_groups([g for g in world.having("positions", "x_m") if g.first.recorded])
     if all(group.first.tables["positions"].last_slot <= 0 for group in groups):
         return None
     slots = [_drawn_slots(group.first) for group in groups]
@@ -40,7 +46,7 @@ def trajectories(world: StyledGroups) -> CaptionedFigure | None:
         return None
 
     points = np.concatenate([path.reshape(-1, 2) for one in paths for path in one.values()])
-    figure, axes = map_panels(groups, points, 2 if len(groups) == 4 else 3, 3.6)
+    figure, axes = map_panels(groups, points)
     for panel, group, one in zip(axes, groups, paths, strict=True):
         _draw_ground(panel, one)
         _draw_uavs(panel, one["uav"], world.style(group).colour)
@@ -75,14 +81,14 @@ def _draw_ground(axes: Axes, paths: Paths) -> None:
     for nodes in (paths[kind] for kind in ("user", "device") if kind in paths):
         if _is_traced(nodes):
             coarse = nodes[:, :: -math.ceil(nodes.shape[1] / _GROUND_POINTS)]
-            axes.add_collection(LineCollection(list(coarse), colors=_GROUND_PATH, linewidths=0.5, zorder=1))
+            draw_lines(axes, coarse, colors=_GROUND_PATH, linewidths=0.5, zorder=1)
         axes.plot(*nodes[:, -1].T, **_NODE)
     if "station" in paths:
         axes.plot(*paths["station"][:, -1].T, **_STATION)
 
 
 def _draw_uavs(axes: Axes, paths: Floats, colour: str) -> None:
-    axes.add_collection(LineCollection(list(paths), colors=colour, linewidths=1.1, zorder=3))
+    draw_lines(axes, paths, colors=colour, linewidths=1.1, zorder=3)
     axes.plot(*paths[:, 0].T, color=colour, zorder=4, **_START)
     axes.plot(*paths[:, -1].T, zorder=4, **_END)
     for uav, end in enumerate(paths[:, -1] if 1 < len(paths) <= _MOST_LABELLED else []):
@@ -91,18 +97,18 @@ def _draw_uavs(axes: Axes, paths: Floats, colour: str) -> None:
 
 
 def _legend_items(paths: Paths) -> LegendItems:
-    items: LegendItems = [
-        (Line2D([], [], color=INK), "UAV's path"),
-        (Line2D([], [], color=INK, **_START), "Start"),
-        (Line2D([], [], **_END), "End"),
+    items = [
+        line_item("UAV's path", color=INK),
+        line_item("Start", color=INK, **_START),
+        line_item("End", **_END),
     ]
     for kind in (kind for kind in ("user", "device") if kind in paths):
         name = kind.capitalize()
-        items.append((Line2D([], [], **_NODE), f"{name}, at the end" if _moves(paths[kind]) else name))
+        items.append(line_item(f"{name}, at the end" if _moves(paths[kind]) else name, **_NODE))
         if _is_traced(paths[kind]):
-            items.append((Line2D([], [], color=_GROUND_PATH), f"{name}'s path"))
+            items.append(line_item(f"{name}'s path", color=_GROUND_PATH))
     if "station" in paths:
-        items.append((Line2D([], [], **_STATION), "Station"))
+        items.append(line_item("Station", **_STATION))
     return items
 
 

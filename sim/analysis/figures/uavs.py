@@ -11,9 +11,9 @@ from sim.analysis.figures.canvas import (
     LegendItems,
     StyledGroups,
     activity_items,
-    leading,
     legend,
     name_panels,
+    panel_groups,
     panels,
 )
 from sim.analysis.figures.curves import POINTS
@@ -29,13 +29,13 @@ _MOST_NUMBERED = 12
 
 def energy_with_flight(world: StyledGroups) -> CaptionedFigure | None:
     """A figure of its own, because flight dwarfs the other causes."""
-    return (
-        energy_by_cause(world, _CAUSES | {"flight_j": "Flight"}) if world.having("uavs", "flight_j") else None
-    )
+    if not world.having("uavs", "flight_j"):
+        return None
+    return energy_by_cause(world, _CAUSES | {"flight_j": "Flight"})
 
 
 def energy_by_cause(world: StyledGroups, causes: Mapping[str, str] = _CAUSES) -> CaptionedFigure | None:
-    groups, which = leading(
+    groups, which = panel_groups(
         [group for group in world.groups if group.first.measured and group.first.tables["uavs"]]
     )
     spent = {group: _mean_energies(group.first, causes) for group in groups}
@@ -81,15 +81,16 @@ def batteries(world: StyledGroups) -> CaptionedFigure | None:
     ]
     if not charged:
         return None
-    groups, which = leading(charged)
+    groups, which = panel_groups(charged)
     figure, axes = panels(len(groups), 2.0 if len(groups) > 1 else 2.6)
     marks: LegendItems = []
     for panel, group in zip(axes, groups, strict=True):
-        charges = _charges(group.first, thinned(group.first.recorded, POINTS))
-        charges, colour = charges / 1e3, world.style(group).colour
+        charges = _charges(group.first, thinned(group.first.recorded, POINTS)) / 1e3
         few = charges.shape[1] <= _MOST_NUMBERED
         thin = {"linewidth": 0.9, "alpha": 0.8} if few else {"linewidth": 0.4, "alpha": 0.4}
-        for line in panel.plot(charges, color=colour, marker="o" if len(charges) == 1 else ""):
+        for line in panel.plot(
+            charges, color=world.style(group).colour, marker="o" if len(charges) == 1 else ""
+        ):
             line.set(**thin)
         left = charges.mean()
         _number_lines(panel, charges if few else charges[[*dict.fromkeys([left.idxmax(), left.idxmin()])]])

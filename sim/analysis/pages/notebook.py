@@ -7,10 +7,7 @@ from sim.analysis.tables.overview import INTERVALS, summary_sections
 
 
 def summary_html(runs: Runs) -> str:
+    tables = summary_sections(runs)
     return render(
-        "notebook.html",
-        answers=answers(runs),
-        notes=runs.notes,
-        tables=summary_sections(runs),
-        intervals=INTERVALS,
+        "notebook.html", answers=answers(runs), notes=runs.notes, tables=tables, intervals=INTERVALS
     )

@@ -42,7 +42,7 @@ def replay(runs: Runs, out: str | PathLike[str], *, start: int = 0, stop: int | 
         )
 
     styles, shown = styles_of(runs.groups), []
-    scenarios = gather(groups[:_MOST_RUNS], lambda group: group.first.summary.scenario)
+    scenarios = gather(groups[:_MOST_RUNS], lambda group: group.scenario)
     for alike in scenarios.values():
         # A scenario's runs show the same slots, so that they can stand side by side.
         room = _MOST_VALUES / len(scenarios) / sum(values_per_slot(group.first) for group in alike)

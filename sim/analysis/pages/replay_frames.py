@@ -15,25 +15,13 @@ from sim.analysis.reading.run import Run
 _DIGITS = 4
 _COLUMNS = {
     "uavs": [
-        *("alive", "task_bits", "load_bits", "backlog_bits", "battery_j"),
-        *("compute_j", "link_j", "wpt_share", "wpt_j", "flight_j"),
-        *("served_j", "vx_m_per_s", "vy_m_per_s", "vz_m_per_s"),
+        "alive", "task_bits", "load_bits", "backlog_bits", "battery_j", "compute_j", "link_j", "wpt_share", "wpt_j",
+        "flight_j", "served_j", "vx_m_per_s", "vy_m_per_s", "vz_m_per_s",
     ],
     "pieces": ["source", "target", "bits"],
     "devices": ["uav", "offloaded", "bits", "airtime_share", "harvested_j", "gain"],
-    "tasks": [
-        "user",
-        "access",
-        "server",
-        "offloaded",
-        "bits",
-        "latency_s",
-        "deadline_s",
-        "late",
-        "cost_s",
-        "outcome",
-    ],
-}
+    "tasks": ["user", "access", "server", "offloaded", "bits", "latency_s", "deadline_s", "late", "cost_s", "outcome"],
+}  # fmt: skip
 
 
 def values_per_slot(run: Run) -> float:
@@ -73,10 +61,9 @@ def _rounded(column: "pd.Series[Any]") -> list[Any]:
     values = np.where(finite, values, 0)
     with np.errstate(divide="ignore"):
         shift = 10 ** np.clip(_DIGITS - 1 - np.floor(np.log10(np.abs(values))), 0, 22)
-    short = [
-        int(value) if value.is_integer() else value for value in (np.rint(values * shift) / shift).tolist()
-    ]
-    return list(np.where(finite, np.array(short, object), np.array(None)))
+    rounded = (np.rint(values * shift) / shift).tolist()
+    short = [int(value) if value.is_integer() else value for value in rounded]
+    return [value if is_finite else None for value, is_finite in zip(short, finite.tolist(), strict=True)]
 
 
 def _places(run: Run, slots: range) -> Iterator[Any]:

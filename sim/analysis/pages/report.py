@@ -48,7 +48,8 @@ def report(
     """
     page = Path(out)
     prefix = "" if page.stem == "report" else f"{page.stem}-"
-    tables = summary_sections(runs, baseline or runs.first_controller)
+    baseline = baseline or runs.first_controller
+    tables = summary_sections(runs, baseline)
     plans = catalogue(runs, all_worlds)
     refuse_unsigned(page)
     shown = _write_figures(plans, page.with_name(f"{prefix}figures"))
@@ -57,10 +58,10 @@ def report(
     write_page(
         page,
         "report.html",
-        title=title or ", ".join(dict.fromkeys(group.first.summary.scenario for group in runs.groups)),
+        title=title or ", ".join(dict.fromkeys(group.scenario for group in runs.groups)),
         introduction=introduction,
         leading=[Section._make(section) for section in sections],
-        answers=answers(runs, baseline or runs.first_controller),
+        answers=answers(runs, baseline),
         runs=runs,
         tables=tables,
         intervals=INTERVALS,
@@ -101,9 +102,8 @@ def _write_figures(plans: Sequence[PlannedFigure], folder: Path) -> list[_Shown]
         for plan in plans:
             if captioned := plan.draw():
                 paths = [folder / f"{plan.name}{suffix}" for suffix in _SUFFIXES]
-                png, pdf = (
-                    base64.b64encode(file).decode() for file in save(captioned.figure, paths, SIGNATURE)
-                )
+                files = save(captioned.figure, paths, SIGNATURE)
+                png, pdf = (base64.b64encode(file).decode() for file in files)
                 shown.append(_Shown(plan, captioned.caption, png, pdf))
     # Figures of an earlier report would pass for part of this one.
     names = {figure.plan.name for figure in shown}

@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from sim.analysis.errors import AnalysisError
 from sim.analysis.reading.grouping import group_runs
 from sim.analysis.reading.groups import Runs
-from sim.analysis.reading.notes import remarks
+from sim.analysis.reading.notes import first_few, remarks
 from sim.analysis.reading.run import Line, Run, printable, read_json, read_run
 
 _OUTPUTS = ("figures", "export")  # the endings of folders that analysis itself leaves among results
@@ -87,5 +87,4 @@ def _open(folder: Path) -> Iterator[Run | str]:
         except AnalysisError as error:
             yield f"{error} It is left out."
     if missing:
-        names = ", ".join(missing[:10]) + (f" and {len(missing) - 10} more" if len(missing) > 10 else "")
-        yield f"{folder} is missing {len(missing)} of its {len(plan)} planned runs: {names}."
+        yield f"{folder} is missing {len(missing)} of its {len(plan)} planned runs: {first_few(missing, most=10)}."

@@ -38,9 +38,13 @@ _GROUPS = {
     },
 }  # fmt: skip
 
+
 _ROLES = {
-    **{"energy_weighted_j": "objective", "violation_rate": "misses", "energy_gap": "gap"},
-    **{"rate_bps": "objective", "rate_ratio": "gap"},
+    "energy_weighted_j": "objective",
+    "violation_rate": "misses",
+    "energy_gap": "gap",
+    "rate_bps": "objective",
+    "rate_ratio": "gap",
 }
 
 DEFINITIONS = {

@@ -4,14 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from sim.analysis.reading.groups import Group, Runs
 from sim.analysis.reading.run import Run, printable
-from sim.analysis.reading.settings import (
-    Values,
-    digest,
-    gather,
-    numeric_order,
-    option_values,
-    world_values,
-)
+from sim.analysis.reading.settings import Values, digest, gather, numeric_order, option_values, world_values
 
 _ENDINGS = {
     "running": "is still running, and has",
@@ -31,11 +24,11 @@ def group_runs(runs: Sequence[Run], notes: Sequence[str]) -> Runs:
         for _, repeats in sorted(gather(alike, lambda run: run.summary.seed).items()):
             kept = max(repeats, key=lambda run: (run.complete, len(run.recorded)))
             distinct.append(kept)
-            for run in [
+            deviating = [
                 run for run in repeats if run.complete and run.summary.metrics != kept.summary.metrics
-            ]:
-                repeats.remove(run)
-                found.append(run)
+            ]
+            found += deviating
+            for run in deviating:
                 groups.append(Group(values, (*options, ("folder", printable(str(run.folder)))), (run,)))
                 notes.append(
                     f"{run.folder} has the settings of {kept.folder} but other results, and is shown by itself."
@@ -44,7 +37,7 @@ def group_runs(runs: Sequence[Run], notes: Sequence[str]) -> Runs:
             notes += [
                 f"{run.folder} is the same run as {kept.folder}, and is counted once."
                 for run in repeats
-                if run is not kept and run.varied == kept.varied
+                if run not in (kept, *deviating) and run.varied == kept.varied
             ]
         furthest = max(distinct, key=lambda run: len(run.recorded))
         shown = [run for run in distinct if run.complete] or ([furthest] if furthest.recorded else [])
@@ -57,7 +50,7 @@ def group_runs(runs: Sequence[Run], notes: Sequence[str]) -> Runs:
 
 def _in_order(groups: Sequence[Group]) -> Iterator[Group]:
     """World by world, with a scenario's worlds in the order of their numbers."""
-    for of_scenario in gather(groups, lambda group: group.first.summary.scenario).values():
+    for of_scenario in gather(groups, lambda group: group.scenario).values():
         by_values = gather(of_scenario, lambda group: group.values)
         for values in sorted(by_values, key=numeric_order):
             yield from by_values[values]

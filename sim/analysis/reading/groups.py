@@ -11,11 +11,7 @@ import pandas as pd
 from sim.analysis.errors import AnalysisError
 from sim.analysis.reading.definitions import Definition
 from sim.analysis.reading.run import Run
-from sim.analysis.reading.settings import (
-    Values,
-    describe,
-    gather,
-)
+from sim.analysis.reading.settings import Value, Values, describe, gather
 
 _DECISION_TIMES = {
     "decision_median_s": "Median decision time",
@@ -37,8 +33,21 @@ class Group:
         return self.runs[0]
 
     @property
+    def complete(self) -> bool:
+        return self.first.complete
+
+    @property
+    def scenario(self) -> str:
+        return self.first.summary.scenario
+
+    @property
     def world(self) -> str:
-        return ", ".join([self.first.summary.scenario, *describe(self.values)])
+        return describe(self.scenario, self.values)
+
+    @property
+    def settings(self) -> dict[str, Value]:
+        """What sets it apart from other groups, besides its controller."""
+        return {"scenario": self.scenario, **dict(self.values + self.options)}
 
     @property
     def label(self) -> str:
@@ -47,23 +56,24 @@ class Group:
     @property
     def variant(self) -> str:
         """The label, with the options in which this controller's runs differ."""
-        return ", ".join([self.label, *describe(self.options)])
+        return describe(self.label, self.options)
 
     @property
     def name(self) -> str:
         """The variant, and how it ended if it is not complete."""
-        run = self.first
-        return (
-            self.variant if run.complete else f"{self.variant} ({run.status} at slot {run.recorded.stop:,})"
-        )
+        ending = "" if self.complete else f" ({self.first.status} at slot {self.first.recorded.stop:,})"
+        return self.variant + ending
 
     def has(self, name: str) -> bool:
         """Whether this is its label, or names some of its controllers as `--controllers` would."""
         own = self.first.summary.controllers
-        parts = [part.partition("=")[::2] if "=" in part else ("", part) for part in name.split("+")]
-        return name == self.label or all(
-            part.rpartition(":")[2] in ([own.get(tier)] if tier else own.values()) for tier, part in parts
-        )
+
+        def fits(part: str) -> bool:
+            tier, controller = part.split("=", 1) if "=" in part else ("", part)
+            class_name = controller.rpartition(":")[2]
+            return class_name == own.get(tier) if tier else class_name in own.values()
+
+        return name == self.label or all(map(fits, name.split("+")))
 
     @cached_property
     def metrics(self) -> pd.DataFrame:
@@ -134,18 +144,22 @@ class Runs:
         return gather(self.groups, lambda group: group.world)
 
     @property
+    def complete_groups(self) -> dict[str, list[Group]]:
+        """By world, the groups that may be ranked and paired. A world without any is left out."""
+        return gather((group for group in self.groups if group.complete), lambda group: group.world)
+
+    @property
     def first_controller(self) -> str | None:
         """The default baseline: the first complete controller of the first world that has several."""
-        complete = ([group for group in groups if group.first.complete] for groups in self.worlds.values())
-        return next((groups[0].name for groups in complete if len(groups) > 1), None)
+        return next((groups[0].name for groups in self.complete_groups.values() if len(groups) > 1), None)
 
     def baselines(self, name: str | None) -> dict[str, Group]:
         """In each world that has one, the complete group with this name, label or controller."""
         if name is None:
             return {}
         baselines = {}
-        for world, groups in self.worlds.items():
-            matches = called(name, [group for group in groups if group.first.complete])
+        for world, groups in self.complete_groups.items():
+            matches = called(name, groups)
             if len(matches) > 1:
                 raise AnalysisError(f"The baseline {name} is ambiguous in {world}. {_offer(matches)}")
             if matches:

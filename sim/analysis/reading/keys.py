@@ -5,17 +5,10 @@ import re
 from sim.analysis.reading.settings import Value, show
 
 _NODES = {"uavs": "UAV", "users": "user", "devices": "device", "stations": "station", "links": "link"}
-_UNITS = {
-    **{
-        "dbm_per_hz": "dBm/Hz",
-        "m_per_s": "m/s",
-        "s_per_j": "s/J",
-        "per_s": "1/s",
-        "mbit": "Mbit",
-        "mbps": "Mbit/s",
-    },
-    **{"ghz": "GHz", "mhz": "MHz", "dbm": "dBm", "db": "dB", "s": "s", "m": "m", "w": "W", "j": "J"},
-}
+_UNITS = {  # the first that ends a key is its unit
+    "dbm_per_hz": "dBm/Hz", "m_per_s": "m/s", "s_per_j": "s/J", "per_s": "1/s", "mbit": "Mbit", "mbps": "Mbit/s",
+    "ghz": "GHz", "mhz": "MHz", "dbm": "dBm", "db": "dB", "s": "s", "m": "m", "w": "W", "j": "J",
+}  # fmt: skip
 # A key's last part, less its unit, where that alone would not say what it is. {} is the kind of node.
 _WORDS = {
     "count": "number of {}s",
@@ -50,8 +43,9 @@ def uniform_ends(key: str, value: Value) -> tuple[float, float] | None:
 
 
 def value_text(key: str, value: Value) -> str:
-    ends = uniform_ends(key, value)
-    return " to ".join(map(show, ends)) if ends else "" if value is None else show(value)
+    if ends := uniform_ends(key, value):
+        return " to ".join(map(show, ends))
+    return "" if value is None else show(value)
 
 
 def key_title(key: str) -> str:

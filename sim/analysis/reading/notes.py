@@ -2,17 +2,16 @@
 
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
 from sim.analysis.reading.definitions import Definition
 from sim.analysis.reading.groups import Group, Runs, are_identical
 from sim.analysis.reading.run import Run
-from sim.analysis.reading.settings import differing_keys, gather, show, world_settings
+from sim.analysis.reading.settings import Value, differing_keys, gather, show, world_settings
 from sim.analysis.reading.sweeps import find_sweeps
 
-_MOST_NAMED = 4
 _RAMP_CHANGE = 0.1
 
 
@@ -22,24 +21,21 @@ def remarks(runs: Runs) -> Iterator[str]:
     yield from _own_notes(runs.groups)
     if identical := [group for group in runs.groups if are_identical(group.metrics)]:
         yield f"{_names(identical)}: every seed gave an identical run, so there is no interval."
-    by_scenario = gather(
-        runs.groups, lambda group: (group.first.summary.scenario, group.first.summary.format)
-    )
-    for groups in by_scenario.values():
-        yield from _idle_keys(groups)
-        yield from _followers(groups)
+    for groups in gather(runs.groups, lambda group: (group.scenario, group.first.summary.format)).values():
+        yield from _keys_without_effect(groups)
+        yield from _side_effects(groups)
         yield from _ramps(groups)
 
 
 def _names(groups: Sequence[Group]) -> str:
     worlds = gather(groups, lambda group: group.world)
     names = [f"{' and '.join(group.name for group in same)} on {world}" for world, same in worlds.items()]
-    return _some(names, "; ")
+    return first_few(names, "; ")
 
 
-def _some(names: Sequence[str], separator: str = ", ") -> str:
-    more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
-    return separator.join(names[:_MOST_NAMED]) + more
+def first_few(names: Sequence[str], separator: str = ", ", most: int = 4) -> str:
+    more = f" and {len(names) - most} more" if len(names) > most else ""
+    return separator.join(names[:most]) + more
 
 
 def _own_notes(groups: Sequence[Group]) -> Iterator[str]:
@@ -56,20 +52,17 @@ def _own_notes(groups: Sequence[Group]) -> Iterator[str]:
         yield f"{_names([group for _, group in same])}: {note}"
 
 
-def _idle_keys(groups: Sequence[Group]) -> Iterator[str]:
+def _keys_without_effect(groups: Sequence[Group]) -> Iterator[str]:
     for of_key in find_sweeps(groups):
-        idle = [
-            sweep
-            for sweep in of_key
-            if all(_are_alike(list(curve.values())) for curve in sweep.curves.values())
-        ]
+        idle = [sweep for sweep in of_key if all(map(_are_alike, sweep.curves.values()))]
         if idle:
-            places = _some([sweep.setting for sweep in idle], "; ")
+            places = first_few([sweep.setting for sweep in idle], "; ")
             yield f"Varying {idle[0].key} changed nothing in {places}: no metric moved by more than 0.1 %."
 
 
-def _are_alike(groups: Sequence[Group]) -> bool:
+def _are_alike(curve: Mapping[Value, Group]) -> bool:
     """Whether, seed by seed, the groups' metrics differ in no more than the last digit that tables show."""
+    groups = list(curve.values())
     definitions = groups[0].first.summary.definitions
     for group in groups[1:]:
         first, other = groups[0].metrics.align(group.metrics, join="inner")
@@ -85,7 +78,7 @@ def _are_alike(groups: Sequence[Group]) -> bool:
     return True
 
 
-def _followers(groups: Sequence[Group]) -> Iterator[str]:
+def _side_effects(groups: Sequence[Group]) -> Iterator[str]:
     """Settings that changed with the varied keys, and which the worlds' names therefore leave out."""
     named = [key for key, _ in groups[0].values if key != "format"]
     others = [
@@ -94,7 +87,7 @@ def _followers(groups: Sequence[Group]) -> Iterator[str]:
         if not f"{key}.".startswith(tuple(f"{name}." for name in named))
     ]
     if others:
-        yield f"Varying {_some(named)} in {groups[0].first.summary.scenario} also changed {_some(others)}."
+        yield f"Varying {first_few(named)} in {groups[0].scenario} also changed {first_few(others)}."
 
 
 def _ramps(groups: Sequence[Group]) -> Iterator[str]:

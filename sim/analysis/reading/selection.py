@@ -9,24 +9,25 @@ from sim.analysis.errors import AnalysisError
 from sim.analysis.reading.definitions import Definition
 from sim.analysis.reading.groups import Group, Runs, called, definitions_of
 from sim.analysis.reading.keys import key_title
-from sim.analysis.reading.settings import Value, describe, differing_keys, show
+from sim.analysis.reading.settings import describe, differing_keys, show
 
 _MATTERS = 0.01
 
 
 def select(runs: Runs, controllers: Sequence[str], where: Mapping[str, object]) -> list[Group]:
     """The complete groups of `controllers`, in that order, whose worlds have the values in `where`."""
-    groups = [group for group in runs.groups if group.first.complete]
+    groups = [group for group in runs.groups if group.complete]
     if not groups:
         raise AnalysisError("No run is complete, so there is nothing to show in a paper.")
     for key, wanted in where.items():
-        require(key, (name for group in groups for name in settings(group)), "varied key")
-        values = {group: show(settings(group)[key]) for group in groups if key in settings(group)}
+        require(key, (name for group in groups for name in group.settings), "varied key")
+        values = {group: show(group.settings[key]) for group in groups if key in group.settings}
         text = next((text for text in values.values() if _spelling(text) == _spelling(wanted)), str(wanted))
         require(text, values.values(), f"{key} of")
         groups = [group for group in groups if values.get(group, text) == text]
-    for name in [name for name in controllers if not called(name, groups)]:
-        require(name, (group.name for group in groups), "controller")
+    for name in controllers:
+        if not called(name, groups):
+            require(name, (group.name for group in groups), "controller")
     chosen = [group for name in controllers for group in called(name, groups)]
     return list(dict.fromkeys(chosen)) or groups
 
@@ -37,14 +38,9 @@ def _spelling(value: object) -> list[float | str]:
     return [float(number) if number else word.lower() for number, word in parts]
 
 
-def settings(group: Group) -> dict[str, Value]:
-    """What sets a group apart, besides its controller."""
-    return {"scenario": group.first.summary.scenario, **dict(group.values + group.options)}
-
-
 def world_keys(groups: Sequence[Group]) -> list[str]:
     """The keys in which the groups' worlds differ."""
-    return differing_keys([{"scenario": g.first.summary.scenario, **dict(g.values)} for g in groups])
+    return differing_keys([{"scenario": g.scenario, **dict(g.values)} for g in groups])
 
 
 def require(name: str, known: Iterable[str], kind: str) -> str:
@@ -63,31 +59,32 @@ class Names:
 
     def __init__(self, own: Mapping[str, str], runs: Runs, metrics: Iterable[str]) -> None:
         self.own, self._groups = own, runs.groups
-        known = [*(name for group in runs.groups for name in (group.name, *settings(group))), *metrics]
-        for name in [name for name in own if not called(name, runs.groups)]:
-            require(name, known, "controller, metric or varied key")
+        known = [*(name for group in runs.groups for name in (group.name, *group.settings)), *metrics]
+        for name in own:
+            if not called(name, runs.groups):
+                require(name, known, "controller, metric or varied key")
 
     def controller(self, group: Group, without: str | None = None) -> str:
         """A name that fits several controllers, such as `follow`, replaces only its own part of their labels."""
-        options = describe(tuple(pair for pair in group.options if pair[0] != without))
-        if (variant := ", ".join([group.label, *options])) in self.own:
+        if (variant := describe(group.label, group.options, without)) in self.own:
             return self.own[variant]
-        whole = [
-            name for name in self.own if {one.label for one in called(name, self._groups)} == {group.label}
-        ]
-        whole = [name for name in whole if group.has(name)]
-        label = re.sub(r"[^+ ]+", lambda part: self.own.get(part[0], part[0]), self._distinct(group.label))
-        return ", ".join([self.own[max(whole, key=len)] if whole else label, *options])
+        if whole := [name for name in self.own if group.has(name) and self._labels(name) == {group.label}]:
+            label = self.own[max(whole, key=len)]
+        else:
+            label = re.sub(
+                r"[^+ ]+", lambda part: self.own.get(part[0], part[0]), self._distinct(group.label)
+            )
+        return describe(label, group.options, without)
+
+    def _labels(self, name: str) -> set[str]:
+        return {group.label for group in called(name, self._groups)}
 
     def _distinct(self, label: str) -> str:
         """Without the controllers that every run has, such as the `follow` of `lc+follow` and `co+follow`."""
         names, space, caveat = label.partition(" (")
         everyone = [group.label.partition(" (")[0].split("+") for group in self._groups]
-        own = [
-            part
-            for place, part in enumerate(names.split("+"))
-            if any(o[place : place + 1] != [part] for o in everyone)
-        ]
+        parts = enumerate(names.split("+"))
+        own = [part for at, part in parts if any(other[at : at + 1] != [part] for other in everyone)]
         return ("+".join(own) or names) + space + caveat
 
     def metric(self, name: str, definition: Definition) -> str:
@@ -107,9 +104,7 @@ def warn_of_hidden(groups: Sequence[Group], shown: Sequence[str]) -> None:
     definitions = definitions_of(groups)
     beside = [other for name in shown if name in definitions for other in definitions[name].beside]
     for name in [name for name in dict.fromkeys(beside) if name in definitions and name not in shown]:
-        means = {
-            group.name: group.metric(name).mean() for group in groups if group.metric(name).mean() > _MATTERS
-        }
+        means = {group.name: mean for group in groups if (mean := group.metric(name).mean()) > _MATTERS}
         if means and definitions[name].is_share:
             worst = max(means, key=means.__getitem__)
             amount = f"{means[worst] * definitions[name].scale:.3g} {definitions[name].unit}"

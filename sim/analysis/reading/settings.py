@@ -67,13 +67,14 @@ def show(value: Value) -> str:
     return str(value)
 
 
-def describe(values: Values) -> list[str]:
-    """`uavs.count=6`, or `gamma=0.9` for an option, whose controller is named beside it."""
-    return [f"{short_key(key)}={show(value)}" for key, value in values if value is not None]
-
-
-def short_key(key: str) -> str:
-    return key.rpartition(".")[2] if key.startswith("controllers.") else key
+def describe(name: str, values: Values, without: str | None = None) -> str:
+    """`eight_uav, uavs.count=6`, or `ddpg, gamma=0.9` for an option. The key `without` is left out."""
+    parts = [name]
+    for key, value in values:
+        if value is not None and key != without:
+            short_key = key.rpartition(".")[2] if key.startswith("controllers.") else key
+            parts.append(f"{short_key}={show(value)}")
+    return ", ".join(parts)
 
 
 def numeric_order(values: Values) -> list[float]:

@@ -12,14 +12,9 @@ from sim.analysis.reading.run import Run
 _CANDIDATE_SLOTS = 100
 
 
-def positions(run: Run, slots: range) -> Iterator[pd.DataFrame]:
-    """For each slot, a row per node. The very same frame comes again while nothing moves."""
-    return run.tables["positions"].states(["kind", "node"], ["x_m", "y_m"], slots)
-
-
-def places(nodes: pd.DataFrame, kind: str) -> pd.DataFrame:
-    """`x_m` and `y_m` of the nodes of one kind, in the order of their numbers."""
-    return nodes[nodes["kind"] == kind].set_index("node")[["x_m", "y_m"]].sort_index().astype(float)
+def places(run: Run, slot: int) -> dict[str, NDArray[np.float64]]:
+    """For each kind of node that the run has, nodes × (x, y) in metres."""
+    return {kind: track[0, :, :2] for kind, track in tracks(run, range(slot, slot + 1)).items()}
 
 
 def tracks(run: Run, slots: range) -> dict[str, NDArray[np.float64]]:
@@ -40,7 +35,7 @@ def tracks(run: Run, slots: range) -> dict[str, NDArray[np.float64]]:
 
 
 def edges(run: Run, slots: range) -> Iterator[pd.DataFrame]:
-    """Like `positions`, with a row for every directed link that has been in the range graph."""
+    """For each slot, a row per link that has been in range. The very same frame comes again until one changes."""
     return run.tables["edges"].states(["source", "target"], ["up"], slots)
 
 

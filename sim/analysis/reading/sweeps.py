@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from sim.analysis.reading.groups import Group
-from sim.analysis.reading.settings import Value, Values, describe
+from sim.analysis.reading.settings import Value, describe
 
 _NOT_SETTINGS = ("format", "folder", "code", "policy")
 
@@ -23,17 +23,13 @@ class Sweep(NamedTuple):
 
 def find_sweeps(groups: Sequence[Group]) -> Iterator[list[Sweep]]:
     """For each key varied in one scenario's groups: a sweep per setting of the world's other keys."""
-    complete = [group for group in groups if group.first.complete]
+    complete = [group for group in groups if group.complete]
     for key in dict.fromkeys(key for group in complete for key, _ in group.values + group.options):
         settings: dict[str, Sweep] = {}
         for group in complete:
-            value = dict(group.values + group.options).get(key)
+            value = group.settings.get(key)
             if value is not None and key not in _NOT_SETTINGS:
-                setting = _without(key, group.first.summary.scenario, group.values)
+                setting = describe(group.scenario, group.values, without=key)
                 curves = settings.setdefault(setting, Sweep(key, setting, {})).curves
-                curves.setdefault(_without(key, group.label, group.options), {})[value] = group
+                curves.setdefault(describe(group.label, group.options, without=key), {})[value] = group
         yield [sweep for sweep in settings.values() if any(len(curve) > 1 for curve in sweep.curves.values())]
-
-
-def _without(key: str, name: str, values: Values) -> str:
-    return ", ".join([name, *describe(tuple(pair for pair in values if pair[0] != key))])

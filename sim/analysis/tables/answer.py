@@ -24,7 +24,7 @@ class Answer(NamedTuple):
 
 def answers(runs: Runs, baseline: str | None = None) -> list[Answer]:
     """One for each scenario and objective."""
-    found = gather(rankings(runs, baseline), lambda one: (one.baseline.first.summary.scenario, one.objective))
+    found = gather(rankings(runs, baseline), lambda one: (one.baseline.scenario, one.objective))
     return [_answer(of_objective, len(runs.worlds) == 1) for of_objective in found.values()]
 
 

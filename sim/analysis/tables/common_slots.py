@@ -27,11 +27,8 @@ def common_slots(runs: Runs, baseline: str | None = None) -> pd.DataFrame:
     baselines = runs.baselines(baseline)
     groups: list[Group] = []
     rows: list[dict[str, Any]] = []
-    for world, members in runs.worlds.items():
-        swarms = [
-            group for group in members if group.first.complete and "violated" in group.first.tables["slots"]
-        ]
-        if swarms:
+    for world, members in runs.complete_groups.items():
+        if swarms := [group for group in members if "violated" in group.first.tables["slots"]]:
             groups += swarms
             rows += _rows(swarms, baselines.get(world))
     return identify(groups).join(pd.DataFrame(rows))

@@ -8,7 +8,7 @@ import pandas as pd
 
 from sim.analysis.reading.definitions import Definition, Definitions
 from sim.analysis.tables.ranking import misses_beside, rank
-from sim.analysis.tables.rounding import quantity
+from sim.analysis.tables.rounding import rounded
 from sim.analysis.tables.savings import all_agree, is_energy
 from sim.analysis.tables.section import Section
 
@@ -40,7 +40,7 @@ def tabulate(
         if column in _LABELS:
             table[_LABELS[column]] = frame[column]
         elif definition := define(column, definitions):
-            table[definition.heading] = quantities(frame, column, definitions)
+            table[definition.heading] = rounded_column(frame, column, definitions)
     return Section(title, " ".join([*context, sentence]).strip(), pd.DataFrame(table))
 
 
@@ -48,24 +48,22 @@ def define(column: str, definitions: Definitions) -> Definition | None:
     """The definition of a metric, or of its difference from a baseline."""
     if column in definitions:
         return definitions[column]
-    definition = definitions.get(column.removesuffix("_diff"))
-    return (
-        replace(definition, title=f"Δ {definition.title}", minimum=None, maximum=None) if definition else None
-    )
+    if definition := definitions.get(column.removesuffix("_diff")):
+        return replace(definition, title=f"Δ {definition.title}", minimum=None, maximum=None)
+    return None
 
 
-def quantities(frame: pd.DataFrame, column: str, definitions: Definitions) -> "pd.Series[Any]":
+def rounded_column(frame: pd.DataFrame, column: str, definitions: Definitions) -> "pd.Series[Any]":
     """A column's cells. Values that read the same are best together, unless all of a world do."""
     definition = define(column, definitions) or Definition(column)
     values = frame[[column, f"{column}_ci"]].to_numpy(float)
-    cells = {row: quantity(mean, ci, definition) for row, (mean, ci) in zip(frame.index, values, strict=True)}
+    cells = {row: rounded(mean, ci, definition) for row, (mean, ci) in zip(frame.index, values, strict=True)}
     rivals = frame[(frame["status"] == "complete") & frame[column].notna() & bool(definition.better)]
     for _, world in rivals.groupby("world"):
         if is_energy(column.removesuffix("_diff")) and not all_agree(world):
             continue  # the least energy may be that of the least work
-        order, passed_over = rank(
-            world, definition.sign * world[column], misses_beside(definition, definitions)
-        )
+        scores = definition.sign * world[column]
+        order, passed_over = rank(world, scores, misses_beside(definition, definitions))
         tied = [row for row in order if cells[row].value_text == cells[order[0]].value_text]
         if len(tied) < len(world):
             cells |= {row: replace(cells[row], best=True) for row in tied}

@@ -38,9 +38,8 @@ def summary_sections(runs: Runs, baseline: str | None = None) -> list[Section]:
             tables.append(tabulate(title, sentence, rows, ["seeds", *columns], definitions))
     if baseline is not None:
         tables += _against(baseline, frame, groups, definitions)
-    if any(len(members) > 1 for members in runs.worlds.values()) and len(
-        common := common_slots(runs, baseline)
-    ):
+    contested = any(len(members) > 1 for members in runs.worlds.values())
+    if contested and len(common := common_slots(runs, baseline)):
         tables.append(_in_common(common, definitions))
     return tables
 
@@ -55,9 +54,8 @@ def shown_definitions(runs: Runs) -> dict[str, Definition]:
     """The results' definitions, with the work beside the energy if a world's controllers did different work."""
     definitions = definitions_of(runs.groups)
     definitions |= margin_definitions(definitions)
-    complete = ([group for group in groups if group.first.complete] for groups in runs.worlds.values())
-    energy = definitions.get("energy_total_j")
-    if energy and not all(same_work(group, groups[0]) for groups in complete for group in groups):
+    energy, worlds = definitions.get("energy_total_j"), runs.complete_groups.values()
+    if energy and not all(same_work(group, groups[0]) for groups in worlds for group in groups):
         caveat = f"{energy.caveat} The controllers did different work, so compare their energy per bit."
         definitions["energy_total_j"] = replace(
             energy, beside=(*energy.beside, "completed_bps"), caveat=caveat.strip()

@@ -32,10 +32,8 @@ class Ranking:
     @property
     def winners(self) -> list[Group]:
         """The best, and those that equal it, as when they differ only in another tier."""
-        margins = [self.row(group)[margin_name(self.objective)] for group in self.ranked]
-        return [
-            group for group, margin in zip(self.ranked, margins, strict=True) if margins[0] - margin < _SAME
-        ]
+        margins = {group: self.row(group)[margin_name(self.objective)] for group in self.ranked}
+        return [group for group in self.ranked if margins[self.ranked[0]] - margins[group] < _SAME]
 
     @property
     def runner_up(self) -> Group | None:
@@ -58,8 +56,7 @@ class Ranking:
 def rankings(runs: Runs, baseline: str | None) -> Iterator[Ranking]:
     """A world that lacks the baseline is paired with its own first controller."""
     baselines = runs.baselines(baseline)
-    for world, members in runs.worlds.items():
-        groups = [group for group in members if group.first.complete]
+    for world, groups in runs.complete_groups.items():
         definitions = definitions_of(groups)
         for name, definition in definitions.items():
             if definition.role == "objective" and any(group.metric(name).notna().all() for group in groups):
@@ -84,10 +81,7 @@ def rank(
 ) -> tuple[list[int], list[int]]:
     """The rows by falling score, and apart from them those that would lead only by missing the limit."""
     order = list(scores.sort_values(ascending=False, kind="stable").index)
-    late = {row for name in misses if name in world for row in _late_rows(world[name].loc[order])}
-    first = next((place for place, row in enumerate(order) if row not in late), 0)
+    missed = world.loc[order].filter(list(misses))
+    late = (missed > missed.min() + MISSES_ALLOWED).any(axis=1)
+    first = next((place for place, row in enumerate(order) if not late[row]), 0)
     return order[first:], order[:first]
-
-
-def _late_rows(missed: "pd.Series[float]") -> list[int]:
-    return list(missed.index[missed > missed.min() + MISSES_ALLOWED])

@@ -3,18 +3,18 @@
 import math
 
 from sim.analysis.reading.definitions import Definition
-from sim.analysis.tables.section import Quantity, number
+from sim.analysis.tables.section import Rounded, number
 
 _LEAST_SHARE = 0.001  # in percent; anything smaller is a solver's tolerance
 _LEAST_PLAIN = 1e-4
 
 
-def quantity(mean: float, ci: float, definition: Definition) -> Quantity:
+def rounded(mean: float, ci: float, definition: Definition) -> Rounded:
     """From stored values to the definition's unit."""
     mean, ci = mean * definition.scale, ci * definition.scale
     if definition.is_share and mean and abs(mean) + (ci if ci > 0 else 0) < _LEAST_SHARE:
-        return Quantity(mean, ci, f"<{_LEAST_SHARE}" if mean > 0 else f">-{_LEAST_SHARE}")
-    return Quantity(mean, ci, with_interval(mean, ci, definition.digits))
+        return Rounded(mean, ci, f"<{_LEAST_SHARE}" if mean > 0 else f">-{_LEAST_SHARE}")
+    return Rounded(mean, ci, with_interval(mean, ci, definition.digits))
 
 
 def with_interval(mean: float, ci: float, digits: int = 4) -> str:

@@ -47,9 +47,8 @@ def margin_definitions(definitions: Definitions, per_bit: bool = False) -> dict[
     margins = {}
     for name in _with_margins(definitions):
         metric = definitions[name]
-        title = (
-            _NAMED[name][1] if name in _NAMED else f"{metric.title} {'gain' if metric.sign > 0 else 'saving'}"
-        )
+        kind = "gain" if metric.better == "higher" else "saving"
+        title = _NAMED[name][1] if name in _NAMED else f"{metric.title} {kind}"
         title += " per bit" if per_bit and is_energy(name) else ""
         margins[margin_name(name)] = Definition(title, "%", 100, "higher", beside=metric.beside, minimum=None)
     return margins

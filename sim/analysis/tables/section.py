@@ -17,7 +17,7 @@ UNDEFINED = "n/a"
 
 
 @dataclass(frozen=True)
-class Quantity:
+class Rounded:
     """A cell with a mean and the half-width of its interval, both in the unit of its column."""
 
     mean: float
@@ -54,7 +54,7 @@ class Section(NamedTuple):
     def best(self) -> list[list[bool]]:
         """Which cells hold the best value of their column and world."""
         rows = self.table.itertuples(index=False)
-        return [[isinstance(value, Quantity) and value.best for value in row] for row in rows]
+        return [[isinstance(value, Rounded) and value.best for value in row] for row in rows]
 
     @property
     def numeric(self) -> list[bool]:

@@ -23,7 +23,7 @@ def summary(runs: Runs, baseline: str | None = None) -> pd.DataFrame:
         row = describe_group(group)
         if baseline is not None:
             row["pairs"] = 0
-        if group.world in baselines and group.first.complete:
+        if group.world in baselines and group.complete:
             base = baselines[group.world]
             row |= paired(group, base, per_bit=not same_work(group, base))
         rows.append(row)
@@ -36,13 +36,8 @@ def describe_group(group: Group) -> dict[str, Any]:
 
 def identify(groups: Sequence[Group]) -> pd.DataFrame:
     """The columns that say which group a row is about."""
-    names = pd.DataFrame(
-        [
-            (g.first.summary.scenario, g.world, g.label, g.name, g.first.summary.queueing, g.first.status)
-            for g in groups
-        ],
-        columns=["scenario", "world", "controller", "name", "queueing", "status"],
-    )
+    rows = [(g.scenario, g.world, g.label, g.name, g.first.summary.queueing, g.first.status) for g in groups]
+    names = pd.DataFrame(rows, columns=["scenario", "world", "controller", "name", "queueing", "status"])
     varied = pd.DataFrame([dict(group.values + group.options) for group in groups])
     return names.join(varied.drop(columns=list(names), errors="ignore"))  # `queueing` may itself be varied
 

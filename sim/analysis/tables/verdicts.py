@@ -9,7 +9,7 @@ from sim.analysis.reading.groups import Group, are_identical
 from sim.analysis.reading.settings import gather
 from sim.analysis.tables.overview import with_companions
 from sim.analysis.tables.ranking import Ranking, misses_beside
-from sim.analysis.tables.rounding import quantity
+from sim.analysis.tables.rounding import rounded
 from sim.analysis.tables.section import number
 
 MARGIN = Definition("Margin", "%", 100, "higher")
@@ -23,7 +23,7 @@ def verdicts(worlds: Sequence[Ranking], definitions: Definitions, alone: bool) -
             place, sentences = "" if alone else f"In {first.baseline.world}: ", _in_one(first, definitions)
         else:
             share = f"{len(alike) if len(alike) < len(worlds) else 'each'} of the {len(worlds)}"
-            place = f"In {share} worlds of {first.baseline.first.summary.scenario}: "
+            place = f"In {share} worlds of {first.baseline.scenario}: "
             sentences = _in_several(alike, definitions)
         yield place + " ".join(sentences)
 
@@ -40,13 +40,12 @@ def _in_one(ranking: Ranking, definitions: Definitions) -> Iterator[str]:
     if rival := ranking.rival:
         best = ranking.ranked[0]
         lead, ci = ranking.lead(best, rival)
-        margin = f"{quantity(abs(lead), ci, MARGIN)} % {_side(ranking, definitions)}"
+        margin = f"{rounded(abs(lead), ci, MARGIN)} % {_side(ranking, definitions)}"
         yield f"{_claim(ranking, definitions)}: {margin}, {_pairing(best, rival)}."
         for name in companions(ranking, definitions):
             own, other = (_amount(ranking.row(group)[name], definitions[name]) for group in (best, rival))
-            yield f"{definitions[name].title}: {own}" + (
-                " for both." if own == other else f", against {other}."
-            )
+            ending = " for both" if own == other else f", against {other}"
+            yield f"{definitions[name].title}: {own}{ending}."
     else:
         yield f"{_claim(ranking, definitions)}."
     if ranking.runner_up and _too_close(ranking):
@@ -116,4 +115,4 @@ def _too_close(ranking: Ranking) -> bool:
 
 
 def _amount(value: float, definition: Definition) -> str:
-    return f"{quantity(value, math.nan, replace(definition, digits=3))} {definition.unit}".strip()
+    return f"{rounded(value, math.nan, replace(definition, digits=3))} {definition.unit}".strip()

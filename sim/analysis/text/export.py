@@ -13,7 +13,7 @@ from sim.analysis.tables.common_slots import common_slots
 from sim.analysis.tables.overview import summary_sections
 from sim.analysis.tables.summary import summary
 from sim.analysis.text.latex import latex
-from sim.analysis.text.markup import markdown
+from sim.analysis.text.markdown import markdown
 from sim.analysis.text.spreadsheet import stream_csv, write_csv
 
 
@@ -47,15 +47,7 @@ def _export_tables(runs: Runs, out: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         for table_name, table in run.tables.items():
             stream_csv(table.blocks(), folder / f"{table_name}.csv")
-        index.append(
-            (
-                folder.name,
-                str(run.folder),
-                run.summary.scenario,
-                run.summary.label,
-                run.summary.seed,
-                run.status,
-            )
-        )
+        about = run.summary
+        index.append((folder.name, str(run.folder), about.scenario, about.label, about.seed, run.status))
     columns = ["folder", "source", "scenario", "controller", "seed", "status"]
     write_csv(pd.DataFrame(index, columns=columns), out / "index.csv")

@@ -7,22 +7,18 @@ from collections.abc import Collection, Iterable, Sequence
 
 from sim.analysis.reading.run import printable
 from sim.analysis.reading.selection import has_mathematics
-from sim.analysis.tables.section import Quantity, Section, slug, unique_slugs
+from sim.analysis.tables.section import Rounded, Section, slug, unique_slugs
 
 PACKAGES = r"% Needs \usepackage{booktabs,graphicx}."
 _COLUMN_CHARACTERS = 66  # about what one of an IEEE page's two columns holds at \footnotesize
+_GREEK = {letter: unicodedata.name(letter).split()[-1] for letter in "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ"}
 _ESCAPES = str.maketrans(
-    {
-        **{character: f"\\{character}" for character in "&%$#_{}"},
-        **{character: f"{{{character}}}" for character in "[]*"},  # they would be arguments of a preceding \\
-        **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"},
-        **{"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "±": r"$\pm$"},
-        **{
-            letter: f"$\\{name.title() if letter.isupper() else name.lower()}$".replace("amda", "ambda")
-            for letter in "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ"
-            for name in [unicodedata.name(letter).split()[-1]]
-        },
-    }
+    {character: f"\\{character}" for character in "&%$#_{}"}
+    | {character: f"{{{character}}}" for character in "[]*"}  # they would be arguments of a preceding \\
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "±": r"$\pm$"}
+    | {letter: f"$\\{name.title() if letter.isupper() else name.lower()}$" for letter, name in _GREEK.items()}
+    | {"λ": r"$\lambda$", "Λ": r"$\Lambda$"}  # Unicode spells it without the b
 )
 
 
@@ -72,7 +68,7 @@ def latex_float(
     before: list[str] = []
     for values, texts in zip(section.table.itertuples(index=False), section.rows, strict=True):
         cells = [
-            _number(v) if isinstance(v, Quantity) else escaped(t) for v, t in zip(values, texts, strict=True)
+            _number(v) if isinstance(v, Rounded) else escaped(t) for v, t in zip(values, texts, strict=True)
         ]
         # The columns before the controller name a world, once, and a rule parts it from the next.
         if before and texts[:lead] == before[:lead]:
@@ -86,15 +82,15 @@ def latex_float(
 
 def neutral_caption(section: Section) -> str:
     """What the numbers are, and nothing on what they mean."""
-    cells = [value for value in section.table.to_numpy(object).flat if isinstance(value, Quantity)]
+    cells = [value for value in section.table.to_numpy(object).flat if isinstance(value, Rounded)]
     caption = f"{section.title}."
     if any("±" in cell.text for cell in cells):
         caption += " Means over seeds, with 95 % confidence intervals."
     if any(cell.best for cell in cells):
-        punctual = ", among the controllers within one percentage point of the fewest violations"
-        caption += (
-            f" The best values are in bold{punctual if any(cell.passed_over for cell in cells) else ''}."
-        )
+        caption += " The best values are in bold"
+        if any(cell.passed_over for cell in cells):
+            caption += ", among the controllers within one percentage point of the fewest violations"
+        caption += "."
     return caption
 
 
@@ -106,7 +102,7 @@ def _lines(heading: str) -> list[str]:
     return [*textwrap.wrap(title, 12, break_long_words=False), *([f"({unit}"] if bracket else [])]
 
 
-def _number(cell: Quantity) -> str:
+def _number(cell: Rounded) -> str:
     text = re.sub(r"(?<!e)-", "$-$", cell.text.translate(_ESCAPES))
     text = re.sub(r"e(-?)\+?0*(\d+)", r"$\\times10^{\1\2}$", text)
     return rf"\textbf{{{text}}}" if cell.best else text

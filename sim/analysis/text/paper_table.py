@@ -11,10 +11,10 @@ from sim.analysis.errors import AnalysisError
 from sim.analysis.pages.files import SIGNATURE, refuse_unsigned
 from sim.analysis.reading.groups import Runs
 from sim.analysis.reading.keys import value_text
-from sim.analysis.reading.selection import Names, require, select, settings, warn_of_hidden, world_keys
+from sim.analysis.reading.selection import Names, require, select, warn_of_hidden, world_keys
 from sim.analysis.reading.settings import gather
 from sim.analysis.tables.chosen import chosen_summary
-from sim.analysis.tables.layout import CONTROLLER, quantities
+from sim.analysis.tables.layout import CONTROLLER, rounded_column
 from sim.analysis.tables.overview import shown_definitions, with_companions
 from sim.analysis.tables.section import Section, slug
 from sim.analysis.text.latex import PACKAGES, latex_float
@@ -54,18 +54,13 @@ def latex_table(
         require(name, known, "column")
     warn_of_hidden(groups, columns)
 
-    cells = [
-        (words.key(key), [value_text(key, settings(group).get(key)) for group in groups])
+    worlds = [
+        pd.Series([value_text(key, group.settings.get(key)) for group in groups], name=words.key(key))
         for key in world_keys(groups)
     ]
-    table = pd.concat(
-        [
-            *(pd.Series(values, name=heading) for heading, values in cells),
-            pd.Series([words.controller(group) for group in groups], name=CONTROLLER),
-            *(quantities(frame, name, known).rename(words.metric(name, known[name])) for name in columns),
-        ],
-        axis=1,
-    )
+    labels = pd.Series([words.controller(group) for group in groups], name=CONTROLLER)
+    values = [rounded_column(frame, name, known).rename(words.metric(name, known[name])) for name in columns]
+    table = pd.concat([*worlds, labels, *values], axis=1)
     seeds = " to ".join(map(str, dict.fromkeys([frame["seeds"].min(), frame["seeds"].max()])))
     title = f"Results of {seeds} seed{'' if seeds == '1' else 's'} for each controller"
     if any(name not in groups[0].metrics and "_decision_" not in name for name in columns):

@@ -1,6 +1,7 @@
 """CSV in which no text can be taken for a formula."""
 
 from collections.abc import Iterable
+from operator import attrgetter
 from os import PathLike
 from pathlib import Path
 
@@ -8,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
-from sim.analysis.tables.section import Quantity, Section
+from sim.analysis.tables.section import Rounded, Section
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
@@ -22,11 +23,9 @@ def section_csv(section: Section) -> str:
     """A table's numbers in full, with each interval in a column of its own."""
     columns = []
     for heading, (_, cells) in zip(section.headings, section.table.items(), strict=True):
-        if len(cells) and all(isinstance(cell, Quantity) for cell in cells):
-            columns.append(pd.Series([cell.mean for cell in cells], cells.index, name=heading))
-            columns.append(
-                pd.Series([cell.ci for cell in cells], cells.index, name=f"{heading}, 95 % half-width")
-            )
+        if len(cells) and all(isinstance(cell, Rounded) for cell in cells):
+            columns.append(cells.map(attrgetter("mean")).rename(heading))
+            columns.append(cells.map(attrgetter("ci")).rename(f"{heading}, 95 % half-width"))
         else:
             columns.append(cells.rename(heading))
     return _csv(pd.concat(columns, axis=1)) if columns else ""

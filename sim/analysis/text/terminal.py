@@ -51,9 +51,8 @@ def print_sections(tables: Iterable[tuple[str, str, pd.DataFrame]]) -> None:
         elif section.headings[:1] == [WORLD]:
             # A terminal is too narrow for a column of worlds, so each stands above its rows.
             rest = section._replace(table=section.table.drop(columns=WORLD))
-            for place, (world, rows) in enumerate(gather(section.rows, lambda row: row[0]).items()):
-                if place == 0:
-                    console.print(_table(console, rest, []))
+            console.print(_table(console, rest, []))
+            for world, rows in gather(section.rows, lambda row: row[0]).items():
                 _print(console, world, style="italic")
                 console.print(_table(console, rest, [row[1:] for row in rows], show_header=False))
         else:

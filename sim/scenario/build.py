@@ -46,13 +46,18 @@ def build(spec: Spec, name: str, folder: Path, models: Mapping[str, Model]) -> S
         users=build_users(spec.users, user_nodes, uavs, stations) if spec.users else None,
         stations=stations,
         flight=build_flight(spec.uavs, uav_nodes, uavs.position_m),
-        events=build_events(spec.events, tables, uav_nodes, device_nodes, user_nodes),
+        events=build_events(
+            spec.events, tables, {"uav": uav_nodes, "device": device_nodes, "user": user_nodes}
+        ),
         random_events=checked_random_events(spec.random_events, tables, spec.slot_s),
         traces=uav_nodes.traces,  # all kinds of node share these dictionaries
         inputs=uav_nodes.inputs,
         arrays=uav_nodes.arrays,
         models=dict(models),
     )
-    for key in scenario.model_names.keys() - uav_nodes.model_keys:
-        raise InputError(f"there is no model {key} to replace here. {suggestion(key, uav_nodes.model_keys)}")
+    for key in scenario.model_names:
+        if key not in uav_nodes.model_keys:
+            raise InputError(
+                f"there is no model {key} to replace here. {suggestion(key, uav_nodes.model_keys)}"
+            )
     return scenario

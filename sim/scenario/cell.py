@@ -97,6 +97,8 @@ class ChannelKeys(Keys):
 
 @dataclass(frozen=True, eq=False)
 class Channel:
+    """The cells' channel, with the noise and the bandwidth of an uplink."""
+
     model: ChannelModel
     noise_w: float
     bps_per_nat: float
@@ -169,7 +171,8 @@ def _positions_m(keys: DeviceKeys, nodes: Nodes, uav_m: Floats, track: Floats) -
     short = least < np.abs(altitude)
     tracked, first_rows = np.unique(track[:, 1].astype(int), return_index=True)
     short[tracked] = False
-    for device in np.flatnonzero(short)[:1]:
+    if short.any():
+        device = short.argmax()
         raise InputError(
             f"device {device} is placed by devices.distance_m, which goes down to {least[device]:g} m, below the UAV's "
             f"altitude of {altitude[device]:g} m. It is a slant range, by default from 2.5 to 5.2 m. Raise it, fly "
@@ -187,9 +190,8 @@ def random_walk(motion: DeviceMotionKeys | None, nodes: Nodes, start_m: Floats) 
         return None
     box_m = np.column_stack([start_m.min(axis=0), start_m.max(axis=0)])[:2]
     area_m = sealed(np.array(motion.area_m or nodes.area_m or box_m, float))
-    return Walk(
-        nodes.values(motion, f"{nodes.table}.motion.speed_m_per_s"), motion.pause_s, area_m, motion.radius_m
-    )
+    speed_m_per_s = nodes.values(motion, f"{nodes.table}.motion.speed_m_per_s")
+    return Walk(speed_m_per_s, motion.pause_s, area_m, motion.radius_m)
 
 
 def _channel(keys: ChannelKeys, nodes: Nodes) -> Channel:

@@ -1,6 +1,6 @@
 """What happens to the world at set times or at random: failures, returns and changes of weights."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
@@ -10,15 +10,7 @@ from pydantic import Field
 from sim.arrays import Floats
 from sim.errors import InputError
 from sim.scenario.nodes import Nodes, check_range
-from sim.scenario.values import (
-    WEIGHT,
-    AnyCase,
-    Interval,
-    Keys,
-    PerNode,
-    Seconds,
-    Whole,
-)
+from sim.scenario.values import WEIGHT, AnyCase, Interval, Keys, PerNode, Seconds, Whole
 
 Index = Annotated[Whole, Field(ge=0)]
 EventKind = Literal[
@@ -95,20 +87,16 @@ class Event:
 
 
 def build_events(
-    events: list[EventKeys], tables: Collection[str], uavs: Nodes, devices: Nodes, users: Nodes
+    events: list[EventKeys], tables: Collection[str], nodes: Mapping[str, Nodes]
 ) -> tuple[Event, ...]:
     """In the order of time, with those of the tracks that have been read. `tables` are those that the scenario has."""
-    built = [
-        _event(keys, f"events[{index}]", tables, uavs, devices, users) for index, keys in enumerate(events)
-    ]
-    for time_s, noun, node, present in uavs.inputs.presence:
+    built = [_event(keys, f"events[{index}]", tables, nodes) for index, keys in enumerate(events)]
+    for time_s, noun, node, present in nodes["uav"].inputs.presence:
         built.append(Event(time_s, LEAVES_AND_APPEARS[noun][present], node, reason="absence"))
     return tuple(sorted(built, key=lambda event: event.time_s))
 
 
-def _event(
-    event: EventKeys, place: str, tables: Collection[str], uavs: Nodes, devices: Nodes, users: Nodes
-) -> Event:
+def _event(event: EventKeys, place: str, tables: Collection[str], nodes: Mapping[str, Nodes]) -> Event:
     subject = event.kind.partition("_")[0].removesuffix("s")
     if set(event.model_dump(exclude_none=True)) != {"at_s", "kind", subject}:
         raise InputError(
@@ -116,18 +104,14 @@ def _event(
         )
     _require_table(tables, place, subject)
     key = f"{place}.{subject}"
-    if event.uav is not None:
-        return Event(event.at_s, event.kind, uavs.check_index(key, event.uav))
-    if event.device is not None:
-        return Event(event.at_s, event.kind, devices.check_index(key, event.device))
-    if event.user is not None:
-        return Event(event.at_s, event.kind, users.check_index(key, event.user))
+    if subject in nodes:
+        return Event(event.at_s, event.kind, nodes[subject].check_index(key, getattr(event, subject)))
     if event.link is None:
-        return Event(event.at_s, event.kind, weight=devices.values(event, key))
+        return Event(event.at_s, event.kind, weight=nodes["device"].values(event, key))
     node, peer = sorted(event.link)
     if node == peer:
         raise InputError(f"{key} names UAV {node} twice. A link joins two UAVs.")
-    return Event(event.at_s, event.kind, node, uavs.check_index(key, peer))
+    return Event(event.at_s, event.kind, node, nodes["uav"].check_index(key, peer))
 
 
 def checked_random_events(

@@ -20,9 +20,7 @@ from sim.scenario.stations import Stations
 from sim.scenario.swarm import Links, Tasks
 from sim.scenario.uavs import Uavs
 from sim.scenario.users import Users
-from sim.scenario.values import (
-    Keys,
-)
+from sim.scenario.values import Keys
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,9 +71,7 @@ class Scenario:
     @property
     def changing(self) -> bool:
         """Whether anything moves, runs on a battery or has events."""
-        moves = (
-            self.flight or self.uavs.motion or any(one and one.motion for one in (self.devices, self.users))
-        )
+        moves = self.flight or any(one and one.motion for one in (self.uavs, self.devices, self.users))
         batteries = any(one and one.battery_j is not None for one in (self.uavs, self.users))
         return bool(moves or self.events or self.random_events or batteries)
 
@@ -84,10 +80,8 @@ class Scenario:
         return stream(self.seed, name, episode)
 
     def __repr__(self) -> str:
-        devices, users = (
-            self.devices.count if self.devices else 0,
-            f"{self.users.count} users, " if self.users else "",
-        )
+        devices = self.devices.count if self.devices else 0
+        users = f"{self.users.count} users, " if self.users else ""
         return f"<Scenario {self.name}: {self.uavs.count} UAVs, {devices} devices, {users}{self.slots} slots>"
 
 

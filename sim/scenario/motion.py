@@ -8,11 +8,11 @@ from sim.arrays import Floats
 from sim.errors import InputError
 from sim.physics.mobility import Paths
 from sim.scenario.file_keys import StartTime, TrackFile, Tracks, as_file
-from sim.scenario.inputs import Presence, extent, roll_call, span
+from sim.scenario.inputs import Presence, extent, node_range, period
 from sim.scenario.nodes import Nodes
-from sim.scenario.readers.formats import read_file, reading
+from sim.scenario.readers.formats import read_file, read_sheet, reading
 from sim.scenario.readers.mission import Mission, fly
-from sim.scenario.readers.times import shown
+from sim.scenario.readers.times import time_text
 from sim.scenario.readers.track import ALWAYS, Track, read_track
 from sim.scenario.values import Keys
 
@@ -48,10 +48,8 @@ def track_rows(
             )
         return np.empty((0, 5))
     listed = isinstance(motion.track, list)
-    files = [
-        as_file(one, TrackFile)
-        for one in (motion.track if isinstance(motion.track, list) else [motion.track])
-    ]
+    given = motion.track if isinstance(motion.track, list) else [motion.track]
+    files = [as_file(one, TrackFile) for one in given]
     if listed:
         nodes.check_index(f"{key}.track", len(files) - 1)
     parts = []
@@ -66,19 +64,20 @@ def track_rows(
             start_s = _start_s(track, motion.start_s, nodes)
         node = numbers[track.ids.of_row]
         rows = np.column_stack([track.time_s - start_s, node, track.point_m, track.present])
-        rows[:, 4] = np.where(
-            np.isnan(rows[:, 4]), 0.0 if altitude_m is None else altitude_m[node], rows[:, 4]
-        )
-        facts = [roll_call(nodes.noun, track.ids.names, numbers.tolist()), *_facts(track, rows, start_s)]
+        default_z_m = 0.0 if altitude_m is None else altitude_m[node]
+        rows[:, 4] = np.where(np.isnan(rows[:, 4]), default_z_m, rows[:, 4])
+        facts = [node_range(nodes.noun, track.ids.names, numbers), *_facts(track, rows, start_s)]
         if not listed and len(numbers) < nodes.count:
             facts.append(f"the other {nodes.count - len(numbers):,} stay where they are placed")
-        nodes.note(f"{key}.track" + f"[{at}]" * listed, path, track.table, facts, rows[:, 2:5])
+        nodes.note(f"{key}.track[{at}]" if listed else f"{key}.track", path, track.table, facts, rows[:, 2:5])
         parts.append(rows)
 
     rows = np.vstack(parts)
     rows = rows[np.argsort(rows[:, 1], kind="stable")]
     nodes.inputs.presence += _presence(rows, nodes.noun)
-    stored = dict(zip(COLUMNS, rows.T if (rows[:, 5] != ALWAYS).any() else rows.T[:5], strict=False))
+    stored = dict(zip(COLUMNS, rows.T, strict=True))
+    if (stored["present"] == ALWAYS).all():
+        del stored["present"]
     nodes.store(f"{key}.track", stored | {"time_s": rows[:, 0] + (motion.start_s or 0.0)})
     return rows[:, :5]
 
@@ -91,10 +90,9 @@ def tracked_paths(track: Floats, start_m: Floats) -> Paths:
 
 
 def _read(file: TrackFile, nodes: Nodes, speed_m_per_s: float | None) -> Track:
-    sheet = read_file(nodes.folder / file.file, file.variable)
+    read = read_file if nodes.noun == "UAV" else read_sheet  # which refuses a mission
+    sheet = read(nodes.folder / file.file, file.variable)
     if isinstance(sheet, Mission):
-        if nodes.noun != "UAV":
-            raise InputError("is a mission. Give it as uavs.motion.track.")
         sheet = fly(sheet, speed_m_per_s or sheet.speed_m_per_s or ROUTE_SPEED_M_PER_S, file.ground_m)
     return read_track(sheet, file, nodes.noun, nodes.inputs.origin)
 
@@ -110,8 +108,8 @@ def _start_s(track: Track, given_s: float | None, nodes: Nodes) -> float:
         first_s, last_s = times_s.min(), times_s.max()
         if last_s <= start_s or (first_s >= end_s and given_s is None):
             raise InputError(
-                f"goes from {shown(first_s)} to {shown(last_s)} and the run from {shown(start_s)} to "
-                f"{shown(end_s)}, so no {nodes.noun} would move. {remedy}, such as {first_s:.15g}."
+                f"goes from {time_text(first_s)} to {time_text(last_s)} and the run from {time_text(start_s)} to "
+                f"{time_text(end_s)}, so no {nodes.noun} would move. {remedy}, such as {first_s:.15g}."
             )
     if (farthest_s := np.abs(track.time_s - start_s).max()) > 1e8:
         raise InputError(
@@ -123,14 +121,14 @@ def _start_s(track: Track, given_s: float | None, nodes: Nodes) -> float:
 
 def _facts(track: Track, rows: Floats, start_s: float) -> Iterator[str]:
     yield extent(rows[:, 2:5])
-    yield span(rows[:, 0].round(3), "s") + (f" from {shown(start_s)}" if start_s else "")
+    yield period(rows[:, 0].round(3), start_s)
     steps = np.diff(rows, axis=0)[(np.diff(rows[:, 1]) == 0) & (rows[:-1, 5] != 0)]
     if len(steps := steps[steps[:, 0] > 1e-6]):
         legs_m = np.linalg.norm(steps[:, 2:5], axis=1)
         fastest = (legs_m / steps[:, 0]).max()
         yield f"{legs_m.sum() / steps[:, 0].sum():.3g} m/s on average and {fastest:.3g} m/s at most"
         if fastest > FASTEST_M_PER_S:
-            track.table.sheet.doubts.append(
+            track.table.sheet.warnings.append(
                 f"has a speed of {fastest:,.0f} m/s. Look for a stray point, a wrong unit, or a column of ids that "
                 "columns does not name."
             )

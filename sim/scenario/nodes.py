@@ -14,18 +14,11 @@ from sim.physics.model import Model
 from sim.scenario.file_keys import as_file
 from sim.scenario.inputs import Inputs, extent, span
 from sim.scenario.own_models import checked
-from sim.scenario.readers.columns import Table
+from sim.scenario.readers.columns import LabelledSheet
 from sim.scenario.readers.ids import number_nodes
 from sim.scenario.readers.trace import read_trace
 from sim.scenario.readers.units import BITS
-from sim.scenario.values import (
-    MEGA,
-    File,
-    Keys,
-    Trace,
-    Within,
-    expand,
-)
+from sim.scenario.values import MEGA, File, Keys, Trace, Within, expand
 
 
 def stream(seed: int, name: str, episode: int = 0) -> np.random.Generator:
@@ -118,13 +111,13 @@ class Nodes:
         return number_nodes(ids, self.count, self.noun, self.inputs.ids.setdefault(self.noun, {}))
 
     def note(
-        self, key: str, path: Path, table: Table, facts: list[str], points_m: Floats | None = None
+        self, key: str, path: Path, table: LabelledSheet, facts: list[str], points_m: Floats | None = None
     ) -> None:
-        """Say what a file held, and warn of its doubts."""
+        """Say what a file held, and warn of what is doubtful in it."""
         if points_m is not None and self.area_m and self.noun != "station":
             low, high = np.transpose(self.area_m)
             if ((points_m[:, :2] < low) | (points_m[:, :2] > high)).any():
-                table.sheet.doubts.append(
+                table.sheet.warnings.append(
                     f"leaves area_m, as it has {extent(points_m)}. Change area_m or origin_deg."
                 )
         self.inputs.note(key, path.name, table, facts)

@@ -107,10 +107,10 @@ def _located(key: str, value: Any, folder: Path) -> Any:
 
 
 def table_at(data: dict[str, Any], path: list[str]) -> dict[str, Any]:
+    """The table that these keys lead to, which is added if it is missing."""
     for depth, part in enumerate(path):
-        if part in FILE_KEYS and isinstance(
-            data.get(part), str
-        ):  # as for track.columns beside track = "log.csv"
+        # A file's name becomes a table, so that track.columns can be set beside track = "log.csv".
+        if part in FILE_KEYS and isinstance(data.get(part), str):
             data[part] = {"file": data[part]}
         data = data.setdefault(part, {})
         if not isinstance(data, dict):

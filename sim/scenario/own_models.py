@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, fields
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -18,6 +18,8 @@ from sim.physics.model import Model
 class _Checked:
     key: str
     own: Any
+    meaning: ClassVar[str]
+    """What its answers are, for a message."""
 
     def _answer(
         self, ask: Callable[[], Any], when: str, shape: tuple[int, ...], low: float, high: float
@@ -38,8 +40,6 @@ class _Checked:
                 f"{place} it gave {values[~valid][0]:g}, but must give {self.meaning} from {low:g} to {high:g}."
             )
         return values
-
-    meaning = "values"
 
 
 class _CheckedChannel(_Checked, ChannelModel):

@@ -9,7 +9,7 @@ from sim.arrays import Floats
 from sim.errors import InputError
 from sim.scenario import limits
 from sim.scenario.file_keys import PositionsFile, as_file, is_random
-from sim.scenario.inputs import extent, roll_call
+from sim.scenario.inputs import extent, node_range
 from sim.scenario.nodes import Nodes
 from sim.scenario.readers.formats import read_sheet, reading
 from sim.scenario.readers.positions import read_positions
@@ -33,7 +33,7 @@ def positions_m(positions: str | PositionsFile, nodes: Nodes, altitude_m: Floats
     points_m = found.point_m[np.argsort(numbers)]
     points_m[:, 2] = np.where(np.isnan(points_m[:, 2]), altitude_m, points_m[:, 2])
     nodes.store(key, dict(zip(["x_m", "y_m", "z_m"], points_m.T, strict=True)))
-    facts = [roll_call(nodes.noun, names, numbers.tolist()), extent(points_m)]
+    facts = [node_range(nodes.noun, names, numbers), extent(points_m)]
     nodes.note(key, path, found.table, facts, points_m)
     return points_m
 
@@ -44,9 +44,8 @@ def count_positions(data: dict[str, Any], folder: Path) -> None:
         table = data.get(name)
         given = table.get("positions") if isinstance(table, dict) and "count" not in table else None
         if isinstance(given, str | dict) and not is_random(given):
-            file = validated(
-                PositionsFile, {"file": given} if isinstance(given, str) else given, f"{name}.positions"
-            )
+            keys = {"file": given} if isinstance(given, str) else given
+            file = validated(PositionsFile, keys, f"{name}.positions")
             with reading(path := folder / file.file):
                 data[name]["count"] = len(_sheet(path, file).cells)
 

@@ -14,13 +14,7 @@ from sim.scenario.swarm import SWARM, LinkKeys, TaskKeys
 from sim.scenario.uavs import UAVS, UavKeys
 from sim.scenario.users import USERS, UserKeys
 from sim.scenario.validation import validated
-from sim.scenario.values import (
-    AnyCase,
-    Area,
-    Keys,
-    Positive,
-    Whole,
-)
+from sim.scenario.values import AnyCase, Area, Keys, Positive, Whole
 
 TIER_SECTIONS = (CELL, USERS, SWARM)
 """Where two give a default for the same key, the earlier one's holds."""
@@ -31,6 +25,9 @@ def _on_earth(place: list[float]) -> list[float]:
     if not is_place(*place):
         raise ValueError("should be a latitude from -90 to 90, and then a longitude from -180 to 180")
     return place
+
+
+Degrees = Annotated[list[float], Field(min_length=2, max_length=2), AfterValidator(_on_earth)]
 
 
 class Spec(Keys):
@@ -50,9 +47,7 @@ class Spec(Keys):
     """Whether to measure the run against the optimum, or a proven bound on it."""
     area_m: Area | None = None
     """The ground for random positions and walks: [[x low, x high], [y low, y high]]."""
-    origin_deg: (
-        Annotated[list[float], Field(min_length=2, max_length=2), AfterValidator(_on_earth)] | None
-    ) = None
+    origin_deg: Degrees | None = None
     """[latitude, longitude] of x = y = 0, from where x runs east and y north. Default: the first point in degrees."""
     uavs: UavKeys = Field(default_factory=UavKeys)
     links: LinkKeys | None = None

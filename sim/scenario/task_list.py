@@ -7,11 +7,11 @@ import numpy as np
 from sim.arrays import Columns, Floats, Ints, sealed
 from sim.errors import InputError
 from sim.scenario.file_keys import TaskFile, as_file
-from sim.scenario.inputs import roll_call, span
+from sim.scenario.inputs import node_range, period, span
 from sim.scenario.nodes import Nodes
 from sim.scenario.readers.formats import read_sheet, reading
 from sim.scenario.readers.tasks import read_tasks
-from sim.scenario.readers.times import shown
+from sim.scenario.readers.times import time_text
 from sim.scenario.values import MEGA
 
 
@@ -38,17 +38,14 @@ def task_list(given: str | TaskFile, users: Nodes, most_in_a_slot: int) -> TaskL
         start_s = users.inputs.origin.start_s(first_s, file.start_s)
         time_s, last_slot_s = rows.time_s - start_s, (users.slots - 1) * users.slot_s
         # An arrival at 0.3 s is at the start of slot 3 of 0.1 s, whatever the rounding of either.
-        slot = (
-            np.ceil((time_s - 4 * np.spacing(np.abs(rows.time_s))) / users.slot_s)
-            .clip(0, users.slots)
-            .astype(np.int64)
-        )
+        rounding_s = 4 * np.spacing(np.abs(rows.time_s))
+        slot = np.ceil((time_s - rounding_s) / users.slot_s).clip(0, users.slots).astype(np.int64)
         in_run = (time_s >= 0) & (slot < users.slots)
         if not in_run.any():
             raise InputError(
-                f"goes from {shown(first_s)} to {shown(last_s)}, but the run's slots start from {shown(start_s)} to "
-                f"{shown(start_s + last_slot_s)}, so it would have no task. Add start_s beside file: the list's time "
-                f"at which the run starts, such as {first_s:.15g}."
+                f"goes from {time_text(first_s)} to {time_text(last_s)}, but the run's slots start from "
+                f"{time_text(start_s)} to {time_text(start_s + last_slot_s)}, so it would have no task. Add start_s "
+                f"beside file: the list's time at which the run starts, such as {first_s:.15g}."
             )
         if (busiest := np.unique_counts(slot[in_run]).counts.max()) > most_in_a_slot:
             raise InputError(
@@ -64,8 +61,8 @@ def task_list(given: str | TaskFile, users: Nodes, most_in_a_slot: int) -> TaskL
 
     facts = [
         f"{len(time_s):,} tasks, of which the run has {in_run.sum():,}",
-        roll_call(users.noun, rows.ids.names, numbers.tolist()),
-        span(time_s, "s") + (f" from {shown(start_s)}" if start_s else ""),
+        node_range(users.noun, rows.ids.names, numbers),
+        period(time_s, start_s),
         span(rows.bits / MEGA, "Mbit"),
     ]
     if rows.cycles is not None:
@@ -73,10 +70,5 @@ def task_list(given: str | TaskFile, users: Nodes, most_in_a_slot: int) -> TaskL
     if rows.deadline_s is not None:
         facts.append(f"due {span(rows.deadline_s, 's')} after arrival")
     users.note(key, path, rows.table, facts)
-    return TaskList(
-        sealed(slot[order]),
-        columns["time_s"],
-        columns["user"],
-        columns["size_bit"],
-        *map(columns.get, optional),
-    )
+    time_s, user, bits = columns["time_s"], columns["user"], columns["size_bit"]
+    return TaskList(sealed(slot[order]), time_s, user, bits, columns.get("cycles"), columns.get("deadline_s"))

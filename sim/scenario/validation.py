@@ -10,6 +10,13 @@ from sim.errors import InputError, suggestion
 
 Model = TypeVar("Model", bound=BaseModel)
 
+_PLAINER = {
+    "less than or equal to": "at most",
+    "greater than or equal to": "at least",
+    "valid integer": "whole number",
+    "valid ": "",
+}
+
 
 def validated(model: type[Model], data: Any, prefix: str = "") -> Model:
     """`data` as a `model`, whose keys stand under `prefix` in the file."""
@@ -24,9 +31,8 @@ def _explain(model: type[BaseModel], fault: ErrorDetails, prefix: str) -> str:
     key = (prefix + "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in path)).strip(".")
     if fault["type"] == "extra_forbidden":
         known = _keys_beside(model, fault["loc"][:-1])
-        return f"{key} is not a known key. " + (
-            suggestion(str(fault["loc"][-1]), known) if known else "There are none."
-        )
+        remedy = suggestion(str(fault["loc"][-1]), known) if known else "There are none."
+        return f"{key} is not a known key. {remedy}"
     if fault["type"] == "missing":
         return f"{key} is missing."
     if fault["type"] == "value_error":
@@ -36,10 +42,10 @@ def _explain(model: type[BaseModel], fault: ErrorDetails, prefix: str) -> str:
         side = "needs at least" if fault["type"] == "too_short" else "may have at most"
         return f"{key} has {len(fault['input'])} values, but {side} {bound}."
     rule = "should be a table" if fault["type"] in ("model_type", "dict_type") else fault["msg"]
-    rule = rule.removeprefix("Input ").replace("less than or equal to", "at most")
-    rule = re.sub(r"\d[\d.]{7,}$", lambda bound: f"{float(bound[0]):,.10g}", rule)
-    rule = rule.replace("valid integer", "whole number").replace("valid ", "")
-    return f"{key} is {fault['input']!r:.60}, but {rule.replace('greater than or equal to', 'at least')}."
+    for theirs, ours in _PLAINER.items():
+        rule = rule.replace(theirs, ours)
+    rule = re.sub(r"\d[\d.]{7,}$", lambda bound: f"{float(bound[0]):,.10g}", rule.removeprefix("Input "))
+    return f"{key} is {fault['input']!r:.60}, but {rule}."
 
 
 def _keys_beside(model: type[BaseModel], path: tuple[int | str, ...]) -> list[str]:

@@ -92,6 +92,9 @@ def file_form(value: Any) -> str:
     return "<file>" if isinstance(value, dict | File) else "<list>" if isinstance(value, list) else "<path>"
 
 
+SizeUnit = Literal["bit", "kbit", "mbit", "gbit", "byte", "kbyte", "mbyte", "gbyte"]
+
+
 class Trace(Keys):
     trace: Annotated[
         Annotated[str, Tag("<path>")]
@@ -100,9 +103,7 @@ class Trace(Keys):
         Discriminator(file_form),
     ]
     """A file, or a list of rows: a row per slot and a column per node."""
-    unit: (
-        Annotated[Literal["bit", "kbit", "mbit", "gbit", "byte", "kbyte", "mbyte", "gbyte"], AnyCase] | None
-    ) = None
+    unit: Annotated[SizeUnit, AnyCase] | None = None
     """Of a trace of sizes: `bit`, `kbit`, `mbit`, `gbit`, `byte`, `kbyte`, `mbyte` or `gbyte`. Default: `mbit`."""
     variable: str | None = None
     """The table's name in a `.mat` file, or the sheet's in a workbook. Default: the first sheet."""

@@ -25,12 +25,10 @@ class Quantity:
     @property
     def names(self) -> dict[str, Unit | None]:
         """Our names for its column."""
-        with_unit = {f"{self.name}_{unit.name}": unit for unit in self.units}
-        return (
-            {**with_unit}
-            if self.needs_unit
-            else {**dict.fromkeys([self.name, *self.other_names]), **with_unit}
+        bare: dict[str, Unit | None] = (
+            {} if self.needs_unit else dict.fromkeys([self.name, *self.other_names])
         )
+        return bare | {f"{self.name}_{unit.name}": unit for unit in self.units}
 
 
 class Column(NamedTuple):
@@ -38,7 +36,7 @@ class Column(NamedTuple):
     unit: Unit | None
 
 
-class Table:
+class LabelledSheet:
     """A sheet whose columns are known by what they hold."""
 
     def __init__(self, sheet: Sheet, given: Mapping[str, Any], quantities: list[Quantity]) -> None:
@@ -57,7 +55,9 @@ class Table:
         self.given = set(self._found)
 
     def find(self, quantity: Quantity) -> Column | None:
-        for header in quantity.headers if quantity not in self._found else ():
+        if quantity in self._found:
+            return self._found[quantity]
+        for header in quantity.headers:
             matches = [
                 Column(at, unit)
                 for at in self.unused()
@@ -124,11 +124,9 @@ def locate(sheet: Sheet, theirs: Any) -> int:
     """The column that a user names, with or without its unit, or numbers from 1."""
     if isinstance(theirs, str):
         name = theirs.strip().lower()
-        found = [at for at, one in enumerate(sheet.names) if one == name] or [
-            at
-            for at, one in enumerate(sheet.names)
-            if re.fullmatch(f"{re.escape(name)} ({UNIT.pattern})", one)
-        ]
+        with_unit = re.compile(f"{re.escape(name)} ({UNIT.pattern})")
+        found = [at for at, one in enumerate(sheet.names) if one == name]
+        found = found or [at for at, one in enumerate(sheet.names) if with_unit.fullmatch(one)]
         if len(found) != 1:
             raise InputError(f"has {len(found) or 'no'} columns named {theirs!r:.60}. {_listed(sheet)}")
         return found[0]

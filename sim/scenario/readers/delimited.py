@@ -16,6 +16,7 @@ from sim.scenario.readers.sheet import ROW_LABEL, Sheet
 HEAD_ROWS, HEAD_SIZE = 1000, 2**22
 """The rows and characters that a file's layout is judged from."""
 NUMBER = re.compile(r"[-+]?(\d++[.,]?\d*|[.,]\d+)(e[-+]?\d+)?")
+SPLIT_DECIMAL = re.compile(r"\d+,\d+")
 SPOILT = re.compile(r"#\S+[!?]|#?n/?a|-?(nan|inf)|null|none|\?+|[-+]?\d[\d.,'\s]*+[ol]?\d*")
 """What stands where a number was meant. A row with one is data to be refused, and never a header."""
 UNIT = re.compile(
@@ -49,8 +50,7 @@ def read_delimited(text: str, header: bool | None = None, numbered: bool = False
         _padded(islice(_rows(text, separator, strict=True), start, None), width),
         decimal_comma=bool(commas),
         may_start_with_header=header is None and not names and _counts(top[0]),
-        may_be_one_column=len(names) < 2
-        and all(re.fullmatch(r"\d+,\d+", separator.join(row)) for row in top),
+        may_be_one_column=len(names) < 2 and all(SPLIT_DECIMAL.fullmatch(separator.join(r)) for r in top),
     )
 
 

@@ -13,12 +13,12 @@ from numpy.lib.recfunctions import structured_to_unstructured
 from sim.errors import InputError, suggestion
 from sim.scenario import limits
 from sim.scenario.readers.delimited import read_delimited
-from sim.scenario.readers.markup import read_xml
 from sim.scenario.readers.mission import Mission
 from sim.scenario.readers.ns2 import read_ns2
 from sim.scenario.readers.plan import read_plan
 from sim.scenario.readers.sheet import Sheet
 from sim.scenario.readers.waypoints import read_waypoints
+from sim.scenario.readers.xml import read_xml
 
 
 def checked_file(path: Path, most_bytes: int) -> Path:

@@ -7,7 +7,7 @@ import numpy as np
 
 from sim.arrays import Ints
 from sim.errors import InputError
-from sim.scenario.readers.columns import Quantity, Table
+from sim.scenario.readers.columns import LabelledSheet, Quantity
 
 NODE_WORDS = ("node", "uav", "device", "user", "station", "vehicle", "drone")
 
@@ -22,17 +22,20 @@ class Ids(NamedTuple):
 def node_quantity(noun: str, bare_id: bool = True) -> Quantity:
     """Its column is called after the kind of node, or `node`. Beside such a column, an `id` numbers the rows."""
     headers = [f"({words})( ?(id|index|name|no))*" for words in (noun.lower(), "|".join(NODE_WORDS))]
-    headers += ["id( id| index)*"] * bare_id
+    if bare_id:
+        headers.append("id( id| index)*")
     return Quantity(noun.lower(), tuple(headers), other_names=(*NODE_WORDS, "id"))
 
 
-def read_ids(table: Table, quantity: Quantity) -> Ids | None:
+def read_ids(table: LabelledSheet, quantity: Quantity) -> Ids | None:
     if not (column := table.find(quantity)):
         return None
-    cells, spelt, names = table.sheet.cells[:, column.at], dict[object, int](), dict[str, int]()
+    cells = table.sheet.cells[:, column.at]
+    spellings: dict[object, int] = {}
+    names: dict[str, int] = {}
     table.sheet.refuse(table.sheet.is_empty(column.at), column.at, f"Give every row its {quantity.name}.")
-    rows = np.fromiter((spelt.setdefault(cell, len(spelt)) for cell in cells.tolist()), np.int64)
-    places = [names.setdefault(_plain(str(cell)), len(names)) for cell in spelt]
+    rows = np.fromiter((spellings.setdefault(cell, len(spellings)) for cell in cells.tolist()), np.int64)
+    places = [names.setdefault(_plain(str(cell)), len(names)) for cell in spellings]
     return Ids(list(names), np.array(places)[rows])
 
 

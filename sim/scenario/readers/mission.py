@@ -52,12 +52,12 @@ def fly(mission: Mission, speed_m_per_s: float, ground_m: float | None) -> Sheet
     home = next(filter(_is_set, [mission.home, *((one.latitude, one.longitude) for one in located)]), None)
     if not home or not commands:
         raise InputError("has no waypoint to fly to. Add one.")
-    doubts: list[str] = []
+    warnings: list[str] = []
     if ground_m is None:
         ground_m = mission.home_altitude_m if _is_set(mission.home) else math.nan
         above_sea = [item.altitude_m for item in located if _name("MAV_FRAME", item.frame) in ABOVE_SEA]
         if above_sea and max(above_sea) < ground_m:
-            doubts.append(
+            warnings.append(
                 f"puts every waypoint below its home, which is {ground_m:g} m above the sea, so their altitudes "
                 "are read as heights above home. If they are not, add ground_m beside file."
             )
@@ -69,7 +69,7 @@ def fly(mission: Mission, speed_m_per_s: float, ground_m: float | None) -> Sheet
         if name == "NAV_LOITER_UNLIM":
             break
     names = ["time_s", "latitude", "longitude", "z_m"]
-    return Sheet(names, np.array(uav.points), heights_above="ground", doubts=doubts)
+    return Sheet(names, np.array(uav.points), heights_above="ground", warnings=warnings)
 
 
 class _Multicopter:

@@ -7,7 +7,7 @@ import numpy as np
 from sim.arrays import Floats
 from sim.errors import InputError
 from sim.scenario import limits
-from sim.scenario.readers.columns import Quantity, Table
+from sim.scenario.readers.columns import LabelledSheet, Quantity
 from sim.scenario.readers.geodesy import east_north_m, is_place
 from sim.scenario.readers.origin import Origin
 from sim.scenario.readers.units import DEGREES, METRES
@@ -23,13 +23,13 @@ HIGH_M = 150.0
 """Small UAVs are seldom allowed higher, so a log that is never lower may count from the sea."""
 
 
-def read_points(table: Table, origin: Origin, ground_m: float | None, airborne: bool) -> Floats:
+def read_points(table: LabelledSheet, origin: Origin, ground_m: float | None, airborne: bool) -> Floats:
     """(rows, 3) Metres east, north and up. Heights are NaN if the file has none to go by."""
     in_degrees = _in_degrees(table)
     flat_m = _projected_m(table, origin) if in_degrees else _given_m(table)
     height_m = _heights_m(table, ground_m, airborne)
     if in_degrees and ground_m is None and not table.sheet.heights_above and height_m.min() > HIGH_M:
-        table.sheet.doubts.append(
+        table.sheet.warnings.append(
             f"is never lower than {height_m.min():.0f} m. If that is above the sea, add ground_m beside file."
         )
     points_m = np.column_stack([flat_m, height_m])
@@ -38,27 +38,26 @@ def read_points(table: Table, origin: Origin, ground_m: float | None, airborne: 
     return points_m
 
 
-def drop_rows_without_fix(table: Table) -> None:
+def drop_rows_without_fix(table: LabelledSheet) -> None:
     """Until a GPS receiver knows where it is, logs leave latitude and longitude empty, or write 0, 0."""
     if not _in_degrees(table):
         return
     sheet, columns = table.sheet, [table.column(axis).at for axis in (LATITUDE, LONGITUDE)]
     off_zero = np.hypot(*map(sheet.floats, columns))
     lost = sheet.is_empty(columns[0]) & sheet.is_empty(columns[1])
-    if (
-        not ((off_zero > 0) & (off_zero < 1)).any() and (off_zero > 0).any()
-    ):  # a made-up log may pass through 0, 0
+    passes_zero = ((off_zero > 0) & (off_zero < 1)).any()  # as a made-up log may
+    if (off_zero > 0).any() and not passes_zero:
         lost |= off_zero == 0
     if lost.any() and not lost.all():
-        sheet.doubts.append(f"has {lost.sum():,} rows without a GPS fix, which are left out.")
+        sheet.warnings.append(f"has {lost.sum():,} rows without a GPS fix, which are left out.")
         table.sheet = sheet.where(~lost)
 
 
-def _in_degrees(table: Table) -> bool:
+def _in_degrees(table: LabelledSheet) -> bool:
     return bool(table.given & {LATITUDE, LONGITUDE} or (not table.find(X) and table.find(LATITUDE)))
 
 
-def _given_m(table: Table) -> Floats:
+def _given_m(table: LabelledSheet) -> Floats:
     if not table.find(X) and any(re.fullmatch(r"x\W*(°|deg\w*)\W*", name) for name in table.sheet.names):
         raise InputError(f"gives x and y in degrees. Say which is which: {{ file = …, {AS_DEGREES} }}.")
     if not table.find(X):
@@ -76,7 +75,7 @@ def _given_m(table: Table) -> Floats:
     return flat_m
 
 
-def _projected_m(table: Table, origin: Origin) -> Floats:
+def _projected_m(table: LabelledSheet, origin: Origin) -> Floats:
     sheet, at = table.sheet, table.column(LATITUDE).at
     latitude, longitude = table.numbers(LATITUDE), table.numbers(LONGITUDE)
     sheet.refuse(~is_place(latitude, 0), at, "A latitude is from -90 to 90. Are the two columns swapped?")
@@ -92,7 +91,7 @@ def _projected_m(table: Table, origin: Origin) -> Floats:
     return flat_m
 
 
-def _heights_m(table: Table, ground_m: float | None, airborne: bool) -> Floats:
+def _heights_m(table: LabelledSheet, ground_m: float | None, airborne: bool) -> Floats:
     """The world is flat. So of altitudes above the sea, a UAV's lowest is the ground, and others stand on it."""
     sheet, none = table.sheet, np.full(len(table.sheet.cells), np.nan)
     if sheet.heights_above == "sea" and ground_m is None and not airborne:
@@ -102,7 +101,7 @@ def _heights_m(table: Table, ground_m: float | None, airborne: bool) -> Floats:
             sheet.names[at] for at in table.unused() if re.search(r"alt|height|elev|\bz", sheet.names[at])
         ]
         if airborne and unread:
-            sheet.doubts.append(
+            sheet.warnings.append(
                 f"has the unread column {unread[0]!r:.60}. If it has heights, name it z_m in columns."
             )
         return none

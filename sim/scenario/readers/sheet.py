@@ -36,7 +36,7 @@ class Sheet:
     """Whether its two columns could be one with decimal commas."""
     heights_above: Literal["ground", "sea"] | None = None
     """Where the format says so."""
-    doubts: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
     """What the user should be told of how it was read."""
 
     @classmethod
@@ -49,6 +49,11 @@ class Sheet:
             lines.append(np.array([line for line, _ in block]))
             blocks.append(np.array([cells for _, cells in block], StringDType()))
         return cls(names, np.concatenate(blocks), np.concatenate(lines), **facts)
+
+    @property
+    def has_header(self) -> bool:
+        """A single name is taken for a title."""
+        return sum(map(bool, self.names)) > 1
 
     def where(self, kept: Bools) -> "Sheet":
         return replace(self, cells=self.cells[kept], lines=None if self.lines is None else self.lines[kept])
@@ -88,6 +93,11 @@ class Sheet:
         place = f"row {row + 1}" if self.lines is None else f"line {self.lines[row]}"
         name = f" ({self.names[column]:.40})" if self.names[column] else ""
         return f"{repr(cell[:40]) if cell else 'no value'} in {place}, column {column + 1}{name}"
+
+
+def counts_up(values: Floats) -> bool:
+    """Whether each value is one more than the last, as in a column that numbers the rows."""
+    return bool((np.diff(values) == 1).all())
 
 
 def _number(cell: str) -> float:

@@ -6,7 +6,7 @@ import numpy as np
 
 from sim.arrays import Floats
 from sim.scenario.file_keys import TaskFile
-from sim.scenario.readers.columns import Quantity, Table
+from sim.scenario.readers.columns import LabelledSheet, Quantity
 from sim.scenario.readers.ids import Ids, node_quantity, read_ids
 from sim.scenario.readers.sheet import Sheet
 from sim.scenario.readers.times import TIME, read_times
@@ -29,11 +29,11 @@ class TaskRows:
     cycles: Floats | None
     deadline_s: Floats | None
     """From the task's arrival."""
-    table: Table
+    table: LabelledSheet
 
 
 def read_tasks(sheet: Sheet, file: TaskFile, users: int) -> TaskRows:
-    table = Table(sheet, file.columns, [TIME, USER, SIZE, CYCLES, CYCLES_PER_BIT, DEADLINE])
+    table = LabelledSheet(sheet, file.columns, [TIME, USER, SIZE, CYCLES, CYCLES_PER_BIT, DEADLINE])
     time_s, bits = read_times(table, file.time_format), _within(table, SIZE, 1, 1e12, "bits")
     if users > 1:
         table.column(USER)
@@ -42,7 +42,7 @@ def read_tasks(sheet: Sheet, file: TaskFile, users: int) -> TaskRows:
     return TaskRows(time_s, ids, bits, _cycles(table, bits), deadline_s, table)
 
 
-def _cycles(table: Table, bits: Floats) -> Floats | None:
+def _cycles(table: LabelledSheet, bits: Floats) -> Floats | None:
     if CYCLES not in table.given and table.find(CYCLES_PER_BIT):
         return bits * _within(table, CYCLES_PER_BIT, 1e-6, 1e6, "cycles per bit")
     if not (column := table.find(CYCLES)):
@@ -57,7 +57,7 @@ def _cycles(table: Table, bits: Floats) -> Floats | None:
     return cycles
 
 
-def _within(table: Table, quantity: Quantity, low: float, high: float, unit: str) -> Floats:
+def _within(table: LabelledSheet, quantity: Quantity, low: float, high: float, unit: str) -> Floats:
     values = table.numbers(quantity)
     remedy = f"Give {low:g} to {high:g} {unit}, or name the column's unit in columns."
     table.sheet.refuse((values < low) | (values > high), table.column(quantity).at, remedy)

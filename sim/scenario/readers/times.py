@@ -6,7 +6,7 @@ import numpy as np
 
 from sim.arrays import Floats
 from sim.errors import InputError
-from sim.scenario.readers.columns import Quantity, Table
+from sim.scenario.readers.columns import LabelledSheet, Quantity
 from sim.scenario.readers.origin import EARLIEST_DATE_S
 from sim.scenario.readers.units import SECONDS
 
@@ -18,7 +18,7 @@ TIME = Quantity(
 LATEST_S = 1e10
 
 
-def read_times(table: Table, time_format: str | None) -> Floats:
+def read_times(table: LabelledSheet, time_format: str | None) -> Floats:
     """Seconds, which for dates count from 1970. A date without a zone is taken as UTC."""
     sheet, at = table.sheet, table.column(TIME).at
     if time_format or (sheet.lines is not None and not _is_number(sheet.cells[0, at])):
@@ -30,7 +30,7 @@ def read_times(table: Table, time_format: str | None) -> Floats:
     return time_s
 
 
-def shown(time_s: float) -> str:
+def time_text(time_s: float) -> str:
     if not EARLIEST_DATE_S <= abs(time_s) <= LATEST_S:
         return f"{time_s:.10g} s"
     return f"{datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=time_s):%Y-%m-%dT%H:%M:%S}Z"
@@ -41,7 +41,7 @@ def _is_number(cell: str) -> bool:
     return sum(map(cell.count, "-/:.")) < 2 + cell.startswith("-") + cell.lower().count("e-")
 
 
-def _dates_s(table: Table, at: int, time_format: str | None) -> Floats:
+def _dates_s(table: LabelledSheet, at: int, time_format: str | None) -> Floats:
     import pandas as pd
 
     cells = table.sheet.cells[:, at]

@@ -9,7 +9,7 @@ from sim.arrays import Floats
 from sim.errors import InputError
 from sim.scenario.readers.columns import locate
 from sim.scenario.readers.formats import read_sheet, reading
-from sim.scenario.readers.sheet import ROW_LABEL, Sheet
+from sim.scenario.readers.sheet import ROW_LABEL, Sheet, counts_up
 from sim.scenario.values import File, Trace
 
 NOTE = re.compile(r"(notes?|comments?|remarks?|labels?)\W*")
@@ -57,10 +57,8 @@ def _guessed_values(sheet: Sheet, trace: Trace, count: int, noun: str) -> Floats
     columns = [at for at, name in enumerate(sheet.names) if numeric[at] and not NOTE.fullmatch(name)]
     if not columns:
         raise InputError(f"has no column of numbers. Give one for each {noun}.")
-    values, names = (
-        np.column_stack([sheet.numbers(at) for at in columns]),
-        [sheet.names[at] for at in columns],
-    )
+    values = np.column_stack([sheet.numbers(at) for at in columns])
+    names = [sheet.names[at] for at in columns]
     _check_names(names, noun)
     _check_units(names, trace.unit)
     if len(columns) not in (count, count + 1) and len(values) in (count, count + 1):
@@ -70,7 +68,7 @@ def _guessed_values(sheet: Sheet, trace: Trace, count: int, noun: str) -> Floats
         )
     values, names = _without_slot_columns(values, names, count)
     if len(names) != count:
-        text = "".join(f" It has {sheet.describe(0, at)}." for at in np.flatnonzero(~numeric)[:1])
+        text = "" if numeric.all() else f" It has {sheet.describe(0, int(numeric.argmin()))}."
         raise InputError(f"has {len(names)} columns of values, but there are {count} {noun}s.{text}")
     if trace.header is not False and _first_is_a_clock(values, names):
         raise InputError(
@@ -108,7 +106,7 @@ def _without_slot_columns(values: Floats, names: list[str], count: int) -> tuple
     labels = [
         at for at, name in enumerate(names) if ROW_LABEL.fullmatch(name) and not re.search(r"[a-z]_?\d", name)
     ]
-    counts = values[0, 0] in (0, 1) and (np.diff(values[:, 0]) == 1).all()
+    counts = values[0, 0] in (0, 1) and counts_up(values[:, 0])
     if len(names) - len(labels) > count and (counts or _first_is_a_clock(values, names)):
         labels.append(0)
     if not all(_rises_evenly(values[:, at]) for at in labels):

@@ -7,12 +7,12 @@ import numpy as np
 from sim.arrays import Floats
 from sim.errors import InputError
 from sim.scenario.file_keys import TrackFile
-from sim.scenario.readers.columns import Quantity, Table
+from sim.scenario.readers.columns import LabelledSheet, Quantity
 from sim.scenario.readers.ids import Ids, node_quantity, read_ids
 from sim.scenario.readers.origin import Origin
 from sim.scenario.readers.points import POINT, drop_rows_without_fix, read_points
-from sim.scenario.readers.sheet import Sheet
-from sim.scenario.readers.times import TIME, read_times, shown
+from sim.scenario.readers.sheet import Sheet, counts_up
+from sim.scenario.readers.times import TIME, read_times, time_text
 
 PRESENT = Quantity("present", ("present",))
 ALWAYS = -1.0
@@ -29,12 +29,12 @@ class Track:
     point_m: Floats
     present: Floats
     """1 or 0: the node is there from this row until its next, or is not, and is absent before its first. Or ALWAYS."""
-    table: Table
+    table: LabelledSheet
 
 
 def read_track(sheet: Sheet, file: TrackFile, noun: str, origin: Origin) -> Track:
     node = node_quantity(noun)
-    table = Table(sheet, file.columns or _default_columns(sheet), [TIME, node, *POINT, PRESENT])
+    table = LabelledSheet(sheet, file.columns or _default_columns(sheet), [TIME, node, *POINT, PRESENT])
     drop_rows_without_fix(table)
     time_s = read_times(table, file.time_format)
     ids = read_ids(table, node) or Ids(["0"], np.zeros(len(time_s), np.int64))
@@ -44,10 +44,11 @@ def read_track(sheet: Sheet, file: TrackFile, noun: str, origin: Origin) -> Trac
     order = np.lexsort((time_s, ids.of_row))
     repeats = (np.diff(time_s[order]) == 0) & (np.diff(ids.of_row[order]) == 0)
     apart = repeats & (np.linalg.norm(np.diff(np.nan_to_num(point_m[order]), axis=0), axis=1) > SAME_STAMP_M)
-    for row in order[1:][apart][:1]:
+    if apart.any():
+        row = order[apart.argmax() + 1]
         raise InputError(
-            f"puts {noun} {ids.names[ids.of_row[row]]:.40} in two places at {shown(time_s[row])}. Keep one, or if they "
-            f"are two {noun}s, name the column that tells them apart: columns = {{ {node.name} = NAME }}."
+            f"puts {noun} {ids.names[ids.of_row[row]]:.40} in two places at {time_text(time_s[row])}. Keep one, "
+            f"or if they are two {noun}s, name the column that tells them apart: columns = {{ {node.name} = NAME }}."
         )
     kept = order[np.append(True, ~repeats)]
     ids = Ids(ids.names, ids.of_row[kept])
@@ -56,10 +57,10 @@ def read_track(sheet: Sheet, file: TrackFile, noun: str, origin: Origin) -> Trac
 
 def _default_columns(sheet: Sheet) -> dict[str, int]:
     """Without a header, five columns are time, node, x, y and z. They may follow one that counts the rows."""
-    if sum(map(bool, sheet.names)) > 1:
+    if sheet.has_header:
         return {}
     columns = [at + 1 for at in range(len(sheet.names)) if sheet.has_numbers(at)]
-    if len(columns) == 6 and (np.diff(sheet.floats(columns[0] - 1)) == 1).all():
+    if len(columns) == 6 and counts_up(sheet.floats(columns[0] - 1)):
         del columns[0]
     if len(columns) != 5:
         raise InputError(

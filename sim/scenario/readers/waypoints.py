@@ -35,12 +35,9 @@ def _item(line: int, cells: list[str]) -> tuple[int, Item]:
     """Commas are decimal marks, unless they are all that parts the cells."""
     cells = [cell.replace(",", ".") for cell in cells] if len(cells) > 1 else cells[0].split(",")
     try:
-        index, _, frame, command, first, second, third, fourth, latitude, longitude, altitude, _ = map(
-            float, cells
-        )
-        params = first, second, third, fourth, latitude, longitude, altitude
+        index, _, frame, command, *params, _ = map(float, cells)
         return int(index), Item(f"line {line}", int(command), int(frame), *params)
-    except (ValueError, OverflowError):
+    except (ValueError, TypeError, OverflowError):
         raise InputError(
             f"needs twelve numbers in line {line}: index, current, frame, command, four parameters, latitude, "
             "longitude, altitude and autocontinue."

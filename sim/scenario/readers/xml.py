@@ -34,9 +34,8 @@ def _elements(path: Path, *names: str) -> Iterator[Any]:
     from lxml import etree
 
     with path.open("rb") as file:
-        for _, element in etree.iterparse(
-            file, tag=[f"{{*}}{name}" for name in names], resolve_entities=False
-        ):
+        tags = [f"{{*}}{name}" for name in names]
+        for _, element in etree.iterparse(file, tag=tags, resolve_entities=False):
             yield element
             element.clear()
             while element.getprevious() is not None:

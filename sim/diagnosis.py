@@ -16,22 +16,20 @@ SAMPLE_SLOTS, SAMPLE_ROWS = 1000, 10_000
 
 def diagnose(scenario: Scenario, specs: Mapping[str, ControllerSpec]) -> Diagnosis:
     """Each tier's findings on the first slots, in which the tiers that feed it have these controllers."""
-    inputs = scenario.inputs
-    found, tiers = Diagnosis(dict(inputs.facts), list(inputs.warnings)), list(tiers_of(scenario).values())
+    found = Diagnosis(dict(scenario.inputs.facts), list(scenario.inputs.warnings))
+    tiers = list(tiers_of(scenario).values())
     for place, tier in enumerate(tiers):
-        if tier.diagnose:
-            feeding = {one.name: _feeder(one, specs[one.name], scenario) for one in tiers[:place]}
-            # A later tier with no findings of its own, as flight is, shapes the world for this one.
-            feeding |= {
-                one.name: _default(one).build(scenario) for one in tiers[place + 1 :] if not one.diagnose
-            }
-            simulation = Simulation(
-                scenario, feeding, without=[one.name for one in tiers[place + 1 :] if one.diagnose]
-            )
-            of_tier = tier.diagnose(_sample(simulation, tier))
-            found = Diagnosis(
-                found.facts | of_tier.facts, found.warnings + of_tier.warnings, of_tier.limit or found.limit
-            )
+        if not tier.diagnose:
+            continue
+        earlier, later = tiers[:place], tiers[place + 1 :]
+        feeding = {one.name: _feeder(one, specs[one.name], scenario) for one in earlier}
+        # A later tier with no findings of its own, as flight is, shapes the world for this one.
+        feeding |= {one.name: _default(one).build(scenario) for one in later if not one.diagnose}
+        simulation = Simulation(scenario, feeding, without=[one.name for one in later if one.diagnose])
+        of_tier = tier.diagnose(_sample(simulation, tier))
+        found.facts |= of_tier.facts
+        found.warnings += of_tier.warnings
+        found.limit = of_tier.limit or found.limit
     return found
 
 

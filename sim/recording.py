@@ -92,9 +92,10 @@ def record_run(
 
 
 def _caveats(ready: Prepared) -> str:
-    each = [controller.caveat() for controller in ready.controllers.values()]
-    caveats = ", ".join(filter(None, [*each, "transferred" * ready.transferred]))
-    return f" ({caveats})" if caveats else ""
+    caveats = [caveat for controller in ready.controllers.values() if (caveat := controller.caveat())]
+    if ready.transferred:
+        caveats.append("transferred")
+    return f" ({', '.join(caveats)})" if caveats else ""
 
 
 def _hashes(specs: Mapping[str, ControllerSpec]) -> dict[str, str]:

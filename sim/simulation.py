@@ -51,8 +51,8 @@ class Simulation:
         """Play a slot, and return the slots that closed. A controller makes each decision that is absent or None."""
         record = self.world.record
         self.decisions = {name: self._decide(name, (outside or {}).get(name)) for name in self.tiers}
-        for name, tier in self.tiers.items() if self._bounds else ():
-            if tier.bounds:
+        for name, tier in self.tiers.items():
+            if self._bounds and tier.bounds:
                 record.bounds |= tier.bounds(self.observations[name], self.scenario)
         return self._review([record], self.world.advance(self.decisions))
 
@@ -73,11 +73,8 @@ class Simulation:
         return tier.outcomes(records, self.scenario) if records else []
 
     def _decide(self, name: str, given: Sequence[Any] | None) -> list[Any]:
-        observations, controller, record = (
-            self.observations[name],
-            self.controllers.get(name),
-            self.world.record,
-        )
+        observations, controller = self.observations[name], self.controllers.get(name)
+        record = self.world.record
         decisions, modules, taken_s = [], len(sys.modules), 0.0
         for seen, decision in zip(observations, given or [None] * len(observations), strict=True):
             asked = controller if decision is None else None
@@ -91,7 +88,8 @@ class Simulation:
             except DecisionError as error:
                 who = type(asked).__name__ if asked else f"the {name} tier"
                 raise RunError(f"{who}, slot {record.slot}: {error}") from None
-        if taken_s and record.slot and len(sys.modules) == modules:  # solvers compile as they are imported
+        # Slot 0 is not timed, nor one in which something was imported, since that is when solvers compile.
+        if taken_s and record.slot and len(sys.modules) == modules:
             record.decision_s[name] = taken_s
         if controller and type(controller).notes is not Controller.notes:
             record.notes |= self._call(controller, self._notes, controller)
@@ -126,6 +124,5 @@ def _own_copy(seen: Any) -> Any:
     """Read-only flags stop NumPy but not torch, so a user's code gets arrays that the world does not use."""
     if not is_dataclass(seen) or isinstance(seen, type):
         return seen
-    return replace(
-        seen, **{name: sealed(part) for name, part in vars(seen).items() if isinstance(part, np.ndarray)}
-    )
+    arrays = {name: sealed(part) for name, part in vars(seen).items() if isinstance(part, np.ndarray)}
+    return replace(seen, **arrays)

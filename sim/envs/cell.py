@@ -22,9 +22,8 @@ class CellEnv(TierEnv):
         partial: bool = False,
         **named: Any,
     ) -> None:
-        super().__init__(
-            scenario, overrides, tiers="cell", view_options={"uav": uav, "partial": partial}, **named
-        )
+        view_options = {"uav": uav, "partial": partial}
+        super().__init__(scenario, overrides, tiers="cell", view_options=view_options, **named)
 
 
 def cell_features(seen: CellObservation | None, scenario: Scenario) -> Vector:

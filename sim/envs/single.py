@@ -62,13 +62,16 @@ class TierEnv(gymnasium.Env[Vector, Vector]):
         self._others = {name: spec for name, spec in choose(scenario, others).items() if name not in decided}
         self.one_slot = all(view.independent_slots for view in self.views.values())
         """Whether each slot is an episode."""
+        # With a trace, an agent learns from the warm-up alone, since a run is judged on the slots after it.
         self._length = (scenario.warmup_slots if trace_keys(scenario) else 0) or scenario.slots
         self._playing = self._reusable = False
 
         self._first = EngineWorld(scenario, self.views, {}, FIRST_EPISODE).seen()
-        (name, *more), self.batch_type = self.views, None
-        if not (more or others or render_mode) and (batch := present[name].batch) and batch.fits(scenario):
-            self.batch_type = batch
+        self.batch_type: type[Batch] | None = None
+        """Set where the equations can step this environment, in place of the engine."""
+        if len(self.views) == 1 and not others and not render_mode:
+            batch = present[next(iter(self.views))].batch
+            self.batch_type = batch if batch and batch.fits(scenario) else None
         least = -LARGEST_FEATURE if any(view.signed_features for view in self.views.values()) else 0.0
         self.observation_space = Box(least, LARGEST_FEATURE, self._features(self._first).shape, np.float32)
         self._sizes = [prod(view.action_shape) for view in self.views.values()]
@@ -99,9 +102,8 @@ class TierEnv(gymnasium.Env[Vector, Vector]):
 
         reward, info = 0.0, {"slot": world.slot}
         for tier, view in self.views.items():
-            reward += sum(
-                float((self.reward or view.reward)(one)) for one in outcomes[tier] if view.counts(one)
-            )
+            reward_of = self.reward or view.reward
+            reward += sum(float(reward_of(outcome)) for outcome in outcomes[tier] if view.counts(outcome))
             info |= view.info(outcomes[tier])
         return self._observation.copy(), reward, self.one_slot, over and not self.one_slot, info
 

@@ -27,10 +27,8 @@ def vector_env(make: Callable[..., TierEnv], num_envs: int, **arguments: Any) ->
         raise InputError(f"num_envs is {num_envs:,}, but should be from 1 to {most:,} for this scenario.")
     if env.batch_type:
         return BatchEnv(env, num_envs)
-    makers = [
-        partial(make, **arguments | {"scenario": env.scenario, "overrides": (), "models": ()})
-    ] * num_envs
-    return SyncVectorEnv(makers, autoreset_mode=AutoresetMode.SAME_STEP)
+    loaded = arguments | {"scenario": env.scenario, "overrides": (), "models": ()}
+    return SyncVectorEnv([partial(make, **loaded)] * num_envs, autoreset_mode=AutoresetMode.SAME_STEP)
 
 
 class BatchEnv(VectorEnv[Vector, Vector, Any]):
@@ -57,9 +55,8 @@ class BatchEnv(VectorEnv[Vector, Vector, Any]):
         batch, view, one_slot = self._batch, self._view, self._env.one_slot
         if batch is None:
             raise ResetNeeded("Call reset() before step().")
-        outcome = batch.step(
-            view.decision(shaped_action(actions, self.num_envs, *view.action_shape), batch.seen)
-        )
+        shaped = shaped_action(actions, self.num_envs, *view.action_shape)
+        outcome = batch.step(view.decision(shaped, batch.seen))
         rewards = np.where(view.counts(outcome), (self._env.reward or view.reward)(outcome), 0.0)
         observations = flat_features([view.features(batch.seen)], self.num_envs)
         terminated, truncated = np.full(self.num_envs, one_slot), (batch.slot == 0) & (not one_slot)

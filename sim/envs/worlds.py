@@ -50,14 +50,8 @@ class EngineWorld:
         return {tier: self.simulation.outcomes(tier) for tier in self._views}
 
     def __getstate__(self) -> tuple[Any, ...]:
-        simulation = self.simulation
-        return (
-            simulation.scenario,
-            self._views,
-            simulation.controllers,
-            simulation.world.episode,
-            self._history,
-        )
+        world = self.simulation.world
+        return world.scenario, self._views, self.simulation.controllers, world.episode, self._history
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         scenario, self._views, controllers, episode, self._history = state

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from sim.errors import InputError
 from sim.plugins.fingerprint import digest, fingerprint, sources_behind
+from sim.plugins.loading import class_of
 from sim.plugins.models import make_model
 from sim.plugins.sources import Sources, sources_of, with_imports
 from sim.results.folder import write_whole
@@ -108,7 +109,7 @@ def _pickled(thing: object) -> bytes:
     try:
         return bytes(cloudpickle.dumps(thing))
     except (TypeError, pickle.PicklingError) as error:
-        name = (thing if isinstance(thing, type) else type(thing)).__name__
+        name = class_of(thing).__name__
         raise InputError(
             f"{name} cannot be sent to a worker: {error}. Make that part when it is first needed, as in start()."
         ) from None

@@ -1,19 +1,18 @@
 """Where controllers come from: the built-in ones, installed packages, and a user's own files and modules."""
 
-import inspect
 from collections.abc import Mapping
 from contextlib import nullcontext
 from copy import deepcopy
 from dataclasses import dataclass, field
 from functools import cached_property
 from pkgutil import resolve_name
-from typing import Any
+from typing import Any, cast
 
 from sim.control import Controller, Options
 from sim.controllers import BUILTINS, Builtin
-from sim.errors import InputError, users_code
+from sim.errors import users_code
 from sim.plugins.fingerprint import fingerprint
-from sim.plugins.loading import load_class, load_installed, names_code
+from sim.plugins.loading import class_of, concrete_class, load_class, load_installed, names_code
 from sim.scenario import Scenario
 from sim.scenario.validation import validated
 from sim.tiers import TIERS
@@ -47,17 +46,14 @@ class ControllerSpec:
         return ("" if self.has_registered_name else OWN) + self.name.lower()
 
     def load(self) -> type[Controller]:
-        if isinstance(self.source, Builtin):
-            kind: type[Controller] = resolve_name(
-                f"sim.controllers.{self.tier}.{self.name}:{self.source.class_name}"
-            )
-            return kind
-        return self.source if isinstance(self.source, type) else type(self.source)
+        source: object = self.source
+        if isinstance(source, Builtin):
+            source = resolve_name(f"sim.controllers.{self.tier}.{self.name}:{source.class_name}")
+        return cast(type[Controller], class_of(source))
 
     def options_type(self) -> type[Options]:
         if isinstance(self.source, Builtin) and self.source.options:
-            kind: type[Options] = resolve_name(self.source.options)
-            return kind
+            return cast(type[Options], resolve_name(self.source.options))
         return self.load().options_type
 
     @cached_property
@@ -85,10 +81,9 @@ def find(named: Named) -> list[ControllerSpec]:
 
 
 def _own(thing: Any, name: str | None = None) -> ControllerSpec:
-    kind: Any = thing if isinstance(thing, type) else type(thing)
-    if not (tier := next((tier for tier in TIERS if issubclass(kind, tier.controller)), None)):
-        bases = " or ".join(tier.controller.__name__ for tier in TIERS)
-        raise InputError(f"{kind.__name__} is not a subclass of sim.control's {bases}.")
-    if inspect.isabstract(kind):
-        raise InputError(f"{kind.__name__} must define {', '.join(sorted(kind.__abstractmethods__))}.")
+    bases = [tier.controller for tier in TIERS]
+    kind = concrete_class(
+        thing, *bases, called="sim.control's " + " or ".join(base.__name__ for base in bases)
+    )
+    tier = next(tier for tier in TIERS if issubclass(kind, tier.controller))
     return ControllerSpec(tier.name, name or kind.__name__, thing, name is not None, fingerprint(thing))

@@ -20,12 +20,9 @@ from sim.tiers import TIERS, tiers_of
 def choose(scenario: Scenario, controllers: Named | Iterable[Named] = ()) -> dict[str, ControllerSpec]:
     """A controller for each tier. `controllers` take the place of the scenario's own."""
     tiers = tiers_of(scenario)
-    listed = (
-        controllers
-        if isinstance(controllers, Iterable) and not isinstance(controllers, str)
-        else [controllers]
-    )
-    chosen = _assign([_fitting(part, tiers) for one in listed for part in parts_of(one)], list(tiers))
+    if isinstance(controllers, str) or not isinstance(controllers, Iterable):
+        controllers = [controllers]
+    chosen = _assign([_fitting(part, tiers) for one in controllers for part in parts_of(one)], list(tiers))
     try:
         names, tables = _controllers_table(scenario, tiers)
         for name, tier in tiers.items():
@@ -55,11 +52,8 @@ def parts_of(named: Any) -> list[Any]:
 
 def split_tier(part: Any) -> tuple[str | None, Any]:
     """The tier and the name in `TIER=NAME`. Anything else is a name with no tier."""
-    if (
-        isinstance(part, str)
-        and not _is_in_a_file(part)
-        and (found := re.fullmatch(r"\s*(\w+)\s*=(.*)", part))
-    ):
+    found = re.fullmatch(r"\s*(\w+)\s*=(.*)", part) if isinstance(part, str) else None
+    if found and not _is_in_a_file(part):
         return found[1].lower(), found[2].strip()
     return None, part
 
@@ -79,19 +73,15 @@ def _fitting(part: Named, tiers: Collection[str]) -> list[ControllerSpec]:
     found, allowed = find(named), [wanted] if wanted else tiers
     if fitting := [spec for spec in found if spec.tier in allowed]:
         return fitting
-    names = [
-        *dict.fromkeys(one.name for one in BUILTINS if one.tier in allowed),
-        *installed_names(ENTRY_POINTS),
-    ]
+    built_in = dict.fromkeys(one.name for one in BUILTINS if one.tier in allowed)
+    names = [*built_in, *installed_names(ENTRY_POINTS)]
     if not found:
         near = get_close_matches(str(named).lower(), names, n=1)
         fault = f"there is no controller {named}." + "".join(f" Did you mean {name}?" for name in near)
-    elif found[0].tier in tiers:
-        fault = f"{found[0].name} is a {found[0].tier} controller, and cannot decide for the {wanted} tier."
     else:
-        fault = (
-            f"{found[0].name} is a {found[0].tier} controller, and this scenario has no {found[0].tier} tier."
-        )
+        name, tier = found[0].name, found[0].tier
+        reason = f"cannot decide for the {wanted}" if tier in tiers else f"this scenario has no {tier}"
+        fault = f"{name} is a {tier} controller, and {reason} tier."
     raise InputError(f"{fault} These fit: {', '.join(names)}. Give your own as --controller file.py:Class.")
 
 

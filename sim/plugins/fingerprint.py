@@ -5,14 +5,14 @@ import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from copyreg import dispatch_table
-from functools import cached_property, reduce
+from functools import cached_property
 from hashlib import sha256
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
 
-from sim.plugins.loading import FILE_MODULE
+from sim.plugins.loading import FILE_MODULE, class_of
 from sim.plugins.sources import Sources, file_of, is_installed, sources_of
 
 
@@ -23,17 +23,13 @@ def fingerprint(thing: object) -> dict[str, str]:
     its methods, with the functions and values that they use. `imports` are the user's other files behind either.
     `arguments` are an object's `made_with` as they were when first asked for, since a run may write into them.
     """
-    kind = thing if isinstance(thing, type) else type(thing)
+    kind = class_of(thing)
     hasher = _Hasher()
     code = hasher.hash(kind)
     path = file_of(kind.__module__) if _importable(kind) else None
     parts = {"file": sha256(path.read_bytes()).hexdigest()} if path else {"code": code}
-    if imports := sorted(
-        (name, content)
-        for root, files in hasher.sources().items()
-        for name, content in files.items()
-        if root / name != path
-    ):
+    files = [(root, name, text) for root, files in hasher.sources().items() for name, text in files.items()]
+    if imports := sorted((name, text) for root, name, text in files if root / name != path):
         parts["imports"] = _Hasher().hash(imports)
     if thing is not kind and (made_with := getattr(thing, "made_with", "")) not in ("", ((), {})):
         if "_arguments_hash" not in vars(thing):
@@ -46,9 +42,8 @@ def digest(value: object) -> str:
     """One hash of any value as it is now, and of the user's files behind it."""
     hasher = _Hasher()
     content = hasher.hash(value)
-    return hasher.hash(
-        [content, sorted(file for files in hasher.sources().values() for file in files.items())]
-    )
+    files = sorted(file for files in hasher.sources().values() for file in files.items())
+    return hasher.hash([content, files])
 
 
 def sources_behind(value: object) -> Sources:
@@ -90,10 +85,8 @@ class _Hasher:
         elif isinstance(value, type | FunctionType) and _importable(value):
             self._modules.update(one.__module__ for one in getattr(value, "__mro__", [value]))
             path = file_of(value.__module__)  # a file that is named by its path gets a module name from that
-            yield from (
-                path.name if path and not is_installed(path) else value.__module__,
-                value.__qualname__,
-            )
+            yield path.name if path and not is_installed(path) else value.__module__
+            yield value.__qualname__
         else:
             yield self.hash(self._content(value))
 
@@ -136,17 +129,14 @@ class _Hasher:
 
 def _importable(thing: type | FunctionType) -> bool:
     """Whether its module and name lead to it in another process too."""
-    module = sys.modules.get(thing.__module__)
-    named: object = reduce(
-        lambda owner, name: getattr(owner, name, None), thing.__qualname__.split("."), module
-    )
-    path = file_of(thing.__module__)
-    if isinstance(thing, type) and (
-        thing.__module__ in sys.builtin_module_names or (path and is_installed(path))
-    ):
+    module, path = thing.__module__, file_of(thing.__module__)
+    if isinstance(thing, type) and (module in sys.builtin_module_names or (path and is_installed(path))):
         return True
+    named: object = sys.modules.get(module)
+    for name in thing.__qualname__.split("."):
+        named = getattr(named, name, None)
     # A file is run once for each class that is named in it, so the name may lead to a later twin.
-    twin = named is not None and thing.__module__.startswith(FILE_MODULE)
+    twin = named is not None and module.startswith(FILE_MODULE)
     return (named is thing or twin) and path is not None
 
 

@@ -20,6 +20,21 @@ def names_code(text: str) -> bool:
     return ":" in text or text.lower().endswith(".py")
 
 
+def class_of(thing: object) -> Any:
+    """Users give a class or an object of it."""
+    return thing if isinstance(thing, type) else type(thing)
+
+
+def concrete_class(thing: object, *bases: type, called: str) -> Any:
+    """The class of `thing`, which must complete one of `bases`. A message names those as they are `called`."""
+    kind = class_of(thing)
+    if not issubclass(kind, bases):
+        raise InputError(f"{kind.__name__} is not a subclass of {called}.")
+    if missing := sorted(getattr(kind, "__abstractmethods__", ())):
+        raise InputError(f"{kind.__name__} must define {', '.join(missing)}.")
+    return kind
+
+
 def installed_names(group: str) -> list[str]:
     return sorted({point.name.lower() for point in entry_points(group=group)})
 

@@ -1,6 +1,5 @@
 """A user's own channel, arrival and mobility models: from what names them to a scenario that has them."""
 
-import inspect
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -8,7 +7,7 @@ from sim.errors import InputError, suggestion, users_code
 from sim.physics.model import Model
 from sim.plugins.catalogue import OWN
 from sim.plugins.fingerprint import fingerprint
-from sim.plugins.loading import installed_names, load_class, load_installed, names_code
+from sim.plugins.loading import concrete_class, installed_names, load_class, load_installed, names_code
 from sim.scenario import Overrides, Scenario, Source, load
 
 ENTRY_POINTS = "uav_mec_sim.models"
@@ -37,15 +36,10 @@ def load_with_models(
 def model_pairs(models: Models) -> dict[str, NamedModel]:
     if isinstance(models, Mapping):
         pairs = dict(models)
+    elif isinstance(models, Iterable) and not isinstance(models, str):
+        pairs = dict(map(_pair, models))
     else:
-        texts = (
-            [models]
-            if isinstance(models, str)
-            else list(models)
-            if isinstance(models, Iterable)
-            else [models]
-        )
-        pairs = dict(map(_pair, texts))
+        pairs = dict([_pair(models)])
     for key in pairs:
         if str(key).count(".") != 1:
             raise InputError(
@@ -84,21 +78,18 @@ def _from_file(key: str, name: str, scenario: Scenario) -> str:
 def make_model(named: NamedModel) -> Model:
     thing: Any = named
     if isinstance(named, str):
-        loaded = (
-            [load_class(named, "model")] if names_code(named) else load_installed(ENTRY_POINTS, named.lower())
-        )
-        if not loaded:
-            others = suggestion(named, names) + " " if (names := installed_names(ENTRY_POINTS)) else ""
-            raise InputError(f"there is no installed model {named}. {others}Give your own as file.py:Class.")
-        thing = loaded[0]
-    kind: Any = thing if isinstance(thing, type) else type(thing)
-    if not issubclass(kind, Model):
-        raise InputError(f"{kind.__name__} is not a subclass of ChannelModel, ArrivalModel or MobilityModel.")
-    if inspect.isabstract(kind):
-        raise InputError(f"{kind.__name__} must define {', '.join(kind.__abstractmethods__)}.")
+        thing = load_class(named, "model") if names_code(named) else _installed(named)
+    kind = concrete_class(thing, Model, called="ChannelModel, ArrivalModel or MobilityModel")
     with users_code(f"making {kind.__name__}"):
         model: Model = thing() if thing is kind else thing
     return model
+
+
+def _installed(name: str) -> Any:
+    if loaded := load_installed(ENTRY_POINTS, name.lower()):
+        return loaded[0]
+    others = suggestion(name, names) + " " if (names := installed_names(ENTRY_POINTS)) else ""
+    raise InputError(f"there is no installed model {name}. {others}Give your own as file.py:Class.")
 
 
 def _stored_name(named: NamedModel, model: Model) -> str:

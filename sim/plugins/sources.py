@@ -19,9 +19,8 @@ Sources = dict[Path, dict[str, bytes]]
 
 def is_installed(path: Path) -> bool:
     """Whether a file belongs to Python, to the simulator or to an installed package, which workers have too."""
-    return bool({"site-packages", "dist-packages"} & {*path.parts}) or any(
-        map(path.is_relative_to, (Path(get_path("stdlib")).resolve(), Path(__file__).resolve().parents[1]))
-    )
+    roots = Path(get_path("stdlib")).resolve(), Path(__file__).resolve().parents[1]
+    return bool({"site-packages", "dist-packages"} & {*path.parts}) or any(map(path.is_relative_to, roots))
 
 
 def file_of(module: str) -> Path | None:
@@ -35,9 +34,8 @@ def sources_of(modules: Iterable[str], packages: Iterable[str] = ()) -> Sources:
     files: dict[Path, list[Path]] = {}
     for module in modules:
         if (path := file_of(module)) and not is_installed(path):
-            root = path.parents[
-                module.count(".") + (path.stem == "__init__" and hasattr(sys.modules[module], "__path__"))
-            ]
+            is_package = path.stem == "__init__" and hasattr(sys.modules[module], "__path__")
+            root = path.parents[module.count(".") + is_package]
             files.setdefault(root, []).extend([path, *_files(root, module.split("."))])
     for package in packages:
         with suppress(ImportError, ValueError):  # one that cannot be imported has no files
@@ -63,7 +61,9 @@ def with_imports(root: Path, waiting: list[Path]) -> dict[str, bytes]:
 
 def _files(root: Path, parts: list[str]) -> Iterator[Path]:
     """Those that `import a.b.c` runs. A last part of `*` stands for every module of its package."""
-    for depth in range(1, len(parts) + 1) if parts[0] not in ("sim", "*") else ():
+    if parts[0] in ("sim", "*"):
+        return
+    for depth in range(1, len(parts) + 1):
         name = "/".join(parts[:depth])
         yield from (*root.glob(f"{name}.py"), *root.glob(f"{name}/__init__.py"))
 

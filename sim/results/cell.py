@@ -43,17 +43,14 @@ class CellMeter(Meter):
         assert self.scenario.devices
         slots = self.measured(tables["slots"])
         device_bits = self.measured(tables["devices"])["bits"].reshape(-1, self.scenario.devices.count)
-        self.count(slots=np.ones(len(device_bits)), live=live(slots), device_bits=device_bits)
-        self.count(
-            rate_bps=slots["rate_bps"], uncovered=slots["uncovered_devices"], spent_j=slots["energy_wpt_j"]
-        )
+        self.count(slots=np.ones(len(device_bits)), live=live(slots), spent_j=slots["energy_wpt_j"])
+        self.count(rate_bps=slots["rate_bps"], uncovered=slots["uncovered_devices"], device_bits=device_bits)
         if self.scenario.bounds:
             bound_bps = np.where(slots["rate_bound_bps"] > 0, slots["rate_bound_bps"], np.nan)
             gap = np.nan_to_num(1 - slots["rate_best_bps"] / bound_bps)
             self._widest_gap = float(gap.max(initial=self._widest_gap))
-            self.count(
-                rated=(bound_bps > 0) | ~live(slots), ratio=slots["rate_bps"] / bound_bps, unproven=gap > 0
-            )
+            rated = (bound_bps > 0) | ~live(slots)
+            self.count(rated=rated, ratio=slots["rate_bps"] / bound_bps, unproven=gap > 0)
 
     def values(self) -> Values:
         bounded, bits = self.scenario.bounds, np.atleast_1d(self.total["device_bits"])

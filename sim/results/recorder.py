@@ -27,6 +27,7 @@ from sim.scenario import Scenario
 BLOCK_ROWS = 6_000
 """Records become columns this many rows at a time: enough to spread NumPy's overhead, and still in cache."""
 PART_ROWS, PART_S = 400_000, 2.0
+"""A part of each table is written after this many rows, or this many seconds."""
 LIBRARIES = ("uav-mec-sim", "simpy", "numpy", "networkx", "numba", "scipy", "torch", "cvxpy")
 
 
@@ -63,6 +64,7 @@ class Recorder:
         for meter in meters:
             self.summary |= meter.settings()
         self._early: dict[int, SlotRecord] = {}
+        """Slots that closed before an earlier one did."""
         self._ready: list[SlotRecord] = []
         self._blocks: defaultdict[str, list[Columns]] = defaultdict(list)
         self._next_slot = self._ready_rows = self._part_rows = self._parts = 0
@@ -128,9 +130,8 @@ class Recorder:
         for meter in self._meters:
             meter.add(block, records)
         for tier in records[0].tiers:
-            self._decision_s[tier].add(
-                np.array([one.decision_s[tier] for one in records if tier in one.decision_s])
-            )
+            times_s = [record.decision_s[tier] for record in records if tier in record.decision_s]
+            self._decision_s[tier].add(np.array(times_s))
         self._part_rows += self._ready_rows
         self._ready, self._ready_rows = [], 0
 

@@ -39,14 +39,7 @@ class Result:
         return f"<Result of {self.summary['label']} on {self.summary['scenario']}, in {self.folder}>"
 
     def _repr_html_(self) -> str:
-        lines = [
-            *self.lines.items(),
-            *(("Note", note) for note in self.summary["notes"]),
-            ("Results", self.folder),
-        ]
-        cells = '<tr><th style="text-align:left">{}</th><td style="text-align:left">{}</td></tr>'
-        return (
-            "<table>"
-            + "".join(cells.format(escape(name), escape(str(text))) for name, text in lines)
-            + "</table>"
-        )
+        notes = [("Note", note) for note in self.summary["notes"]]
+        lines = [*self.lines.items(), *notes, ("Results", str(self.folder))]
+        row = '<tr><th style="text-align:left">{}</th><td style="text-align:left">{}</td></tr>'
+        return f"<table>{''.join(row.format(escape(name), escape(text)) for name, text in lines)}</table>"

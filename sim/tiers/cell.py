@@ -14,6 +14,9 @@ from sim.results.cell import CellMeter
 from sim.scenario import Scenario
 from sim.tiers.tier import Diagnosis, Sample, Tier
 
+_AIRTIMES = np.geomspace(1e-4, 0.95, 24)[:, None]
+"""The shares of a slot at which a lone uploader is tried."""
+
 
 def _bounds(cells: Sequence[CellObservation], scenario: Scenario) -> dict[str, float]:
     from sim.optimum.modes import best_modes  # numba is slow to import
@@ -52,8 +55,6 @@ def _gains_by_uploading(cell: CellObservation) -> bool:
 def _all_local(seen: CellObservation) -> CellDecision:
     return CellDecision(np.zeros(len(seen.gain)), 1.0, np.zeros(len(seen.gain)))
 
-
-_AIRTIMES = np.geomspace(1e-4, 0.95, 24)[:, None]
 
 CELL = Tier(
     name="cell",

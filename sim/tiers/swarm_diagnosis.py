@@ -1,5 +1,7 @@
 """What a sample under URM says about a swarm: its graph, its load, and whether its limit can be met."""
 
+import math
+
 import networkx as nx
 import numpy as np
 
@@ -41,16 +43,12 @@ def _graph(seen: SwarmObservation) -> str:
 def _demand_bps(sample: Sample) -> tuple[Floats, str]:
     """The mean work that reaches each UAV, and where it comes from."""
     scenario = sample.scenario
-    slots = np.arange(0, scenario.slots, -(-scenario.slots * scenario.uavs.count // MOST_DRAWS))
-    bits = scenario.tasks.draw(scenario.rng("tasks"), slots).mean(axis=0)
-    later = [
-        record.tiers["swarm"].uploads for record in sample.records[1:]
-    ]  # nothing is uploaded before slot 0
-    if not any(later):
-        return bits / scenario.slot_s, "tasks"
-    return (
-        bits + np.mean([uploads.bits for uploads in later], axis=0)
-    ) / scenario.slot_s, "tasks and uploads"
+    slots = np.arange(0, scenario.slots, math.ceil(scenario.slots * scenario.uavs.count / MOST_DRAWS))
+    bits, origin = scenario.tasks.draw(scenario.rng("tasks"), slots).mean(axis=0), "tasks"
+    later = [record.tiers["swarm"].uploads for record in sample.records[1:]]  # slot 0 has no uploads
+    if any(later):
+        bits, origin = bits + np.mean([uploads.bits for uploads in later], axis=0), "tasks and uploads"
+    return bits / scenario.slot_s, origin
 
 
 def _most_bits_per_s(demand: Floats, seen: SwarmObservation) -> float:
@@ -81,10 +79,7 @@ def _judge_limit(sample: Sample, found: Diagnosis) -> None:
     least_s = least_latencies_s([record.tiers["swarm"] for record in records], scenario)
     unmeetable, slots = float(is_late(least_s, limit_s).mean()), f"{len(records):,} sampled slots"
     urm_late = np.mean([outcome.violated for outcome in swarm_outcomes(records, scenario)])
-    limit, floor = (
-        Limit("unknown", len(records), float(least_s.mean()), unmeetable),
-        f"{least_s.mean():.3g} s",
-    )
+    limit = Limit("unknown", len(records), float(least_s.mean()), unmeetable)
     if unmeetable:
         limit, finding = limit._replace(verdict="impossible"), f"impossible in {unmeetable:.1%} of {slots}"
         found.warnings.append(
@@ -97,7 +92,5 @@ def _judge_limit(sample: Sample, found: Diagnosis) -> None:
         limit, finding = limit._replace(verdict="met by URM"), f"met by URM in all {slots}"
     else:
         finding = f"unknown: nothing rules it out, and URM misses it in {urm_late:.1%} of {slots}"
-    found.limit, found.facts["Latency limit"] = (
-        limit,
-        f"{limit_s:g} s: {finding}; no split averages below {floor}",
-    )
+    found.limit = limit
+    found.facts["Latency limit"] = f"{limit_s:g} s: {finding}; no split averages below {least_s.mean():.3g} s"

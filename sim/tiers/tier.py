@@ -49,7 +49,7 @@ class Tier:
 
     name: str
     needs: str
-    """What a scenario has it with, in the words of a scenario file."""
+    """The table or key that gives a scenario this tier, such as `[links]`."""
     is_in: Callable[[Scenario], bool]
     controller: type[Any]
     """The base class of its controllers."""

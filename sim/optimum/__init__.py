@@ -1,1 +1,1 @@
-"""Exact solvers and their proven bounds, compiled with numba: the split, the time shares and the modes."""
+"""Exact solvers and proven bounds for each tier, most of them compiled with numba. docs/optimum.md explains them."""

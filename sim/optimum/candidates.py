@@ -13,7 +13,7 @@ from sim.optimum.ordering import descending
 from sim.optimum.time_price import (
     CELL,
     TIE,
-    Devices,
+    ScaledDevices,
     grouped,
     per_device,
     rate_and_price,
@@ -36,7 +36,7 @@ def best_flips(cell: Cell, offloaded: Floats, rounds: int = sys.maxsize) -> Floa
 
 @kernel
 def _appraise(
-    devices: Devices, modes: Floats, guess: float, worth: Floats
+    devices: ScaledDevices, modes: Floats, guess: float, worth: Floats
 ) -> tuple[float, float, float, float]:
     """These modes' rate, price, Σ a and Σ c. `worth` becomes each device's c at that price."""
     rate, price = rate_and_price(devices, modes, guess)

@@ -40,7 +40,7 @@ class Carry:
         self._speed, self._slot_s, self._limit_s, self._in_order = cpu_bits_per_s, slot_s, limit_s, in_order
         self.left = Leftover(np.zeros(len(cpu_bits_per_s)), 0.0)
         self._link_lag_s = 0.0
-        """The longest that a link can still be busy then."""
+        """The longest that a link can still be busy after the end of the slot."""
         self._largest_bits = self._slots = self._harmonic_sum = 0.0
 
     def advance(self, counted_bits: Floats, alive: Bools, sending_s: float) -> Floats:
@@ -65,13 +65,11 @@ class Carry:
         bits, all_speed, carried = float(task_bits.sum()), self._speed.sum(), self.left.bits
         self._largest_bits = max(self._largest_bits, bits)
         fair = self._speed * (bits / all_speed)
-        spare = self._speed * max(
-            0.0, 2 * self._limit_s * bits - (bits**2 + task_bits @ task_bits) / all_speed
-        )
+        twice_least_delay = (bits**2 + task_bits @ task_bits) / all_speed
+        spare = self._speed * max(0.0, 2 * self._limit_s * bits - twice_least_delay)
         if self._in_order and not self._link_lag_s:
-            most = np.maximum(
-                carried, fair + np.sqrt(np.maximum(carried * (carried - 2 * fair), 0.0) + spare)
-            )
+            root = np.sqrt(np.maximum(carried * (carried - 2 * fair), 0.0) + spare)
+            most = np.maximum(carried, fair + root)
         else:
             most = carried + fair + np.sqrt(spare)
         waiting: Floats = np.minimum(most, carried + bits)

@@ -5,7 +5,7 @@ import math
 from sim.arrays import Floats
 from sim.optimum.compiled import FLOAT, MATRIX, VECTOR, entry, kernel
 from sim.optimum.routes import Routes, list_routes, split_of
-from sim.optimum.water_filling import Filling, Work, excess_slope, new_work, settle
+from sim.optimum.water_filling import Filling, Workspace, excess_slope, new_workspace, settle
 from sim.physics.swarm import LATE_TOLERANCE
 
 MARGIN = 1e-8
@@ -13,7 +13,7 @@ MARGIN = 1e-8
 
 
 @kernel
-def _start_prices(routes: Routes, work: Work) -> float:
+def _start_prices(routes: Routes, work: Workspace) -> float:
     """Price the CPUs for the quickest flows, and return what those cost."""
     cost = 0.0
     for j in range(len(work.load)):
@@ -28,7 +28,9 @@ def _start_prices(routes: Routes, work: Work) -> float:
 
 
 @kernel
-def _follow(routes: Routes, work: Work, thrift: float, stride: float, gap: float) -> tuple[float, Filling]:
+def _follow(
+    routes: Routes, work: Workspace, thrift: float, stride: float, gap: float
+) -> tuple[float, Filling]:
     """Move log t by `stride`, or by less where the prices cannot follow so far in one go."""
     price, drift = work.price.copy(), work.step.copy()
     while True:
@@ -44,7 +46,7 @@ def _follow(routes: Routes, work: Work, thrift: float, stride: float, gap: float
 
 @kernel
 def _spend_room(
-    routes: Routes, work: Work, least_delay: float, room: float, spare: float, gap: float
+    routes: Routes, work: Workspace, least_delay: float, room: float, spare: float, gap: float
 ) -> tuple[float, float]:
     """Find the thrift whose flows have an excess delay of `room`, by bracketed Newton steps in log t.
 
@@ -84,21 +86,21 @@ def cheapest_split(
     the split with the least latency, and NaN.
     """
     routes, least_delay = list_routes(speed, task, curvature, cost)
-    work, bits = new_work(routes), 0.0
+    work, bits = new_workspace(routes), 0.0
     flow = work.flow
     for i in range(len(task)):
         bits += task[i]
     allowed = limit_s * (1 + LATE_TOLERANCE)
     room = limit_s * (1 - MARGIN) * bits - least_delay
-    boldness = bound = 0.0  # how far to go from the quickest flows towards `flow`
+    blend = bound = 0.0  # how far to go from the quickest flows towards `flow`
     if least_delay / bits > allowed:
         bound = math.nan
     elif least_delay > 0:
         sought = max(room, LATE_TOLERANCE * least_delay)  # even with no room, a bound is due
         spare = max(0.0, allowed * bits - least_delay - sought)
         excess, bound = _spend_room(routes, work, least_delay, sought, spare, gap)
-        boldness = 1.0 if excess <= room else math.sqrt(room / excess) if room > 0 else 0.0
+        blend = 1.0 if excess <= room else math.sqrt(room / excess) if room > 0 else 0.0
 
     for k in range(len(flow)):
-        flow[k] = boldness * flow[k] + (1 - boldness) * routes.quickest[k]
+        flow[k] = blend * flow[k] + (1 - blend) * routes.quickest[k]
     return split_of(routes, flow), bound

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from sim.arrays import Floats
 from sim.optimum.compiled import kernel
 from sim.optimum.routes import Routes
-from sim.optimum.water_filling import Filling, Work, settle
+from sim.optimum.water_filling import Filling, Workspace, settle
 
 TOLERANCE = 1e-8
 """How nearly the CPUs' prices are settled at each μ."""
@@ -19,13 +19,13 @@ HIGHEST = 1e3
 """The search gives up at this multiple of the even μ, at which the delay weighs as much as the cost."""
 
 
-class Search(NamedTuple):
+class PriceSearch(NamedTuple):
     first: float
     """The μ to start from, over the even μ."""
     lowest: float
-    """The search ends when flows are on time at a μ this far below the even one,"""
+    """The search ends when flows are on time at a μ this far below the even one."""
     near: float
-    """or when their delay is within this share of what is allowed."""
+    """It also ends when their delay is within this share of what is allowed."""
 
 
 class Costs(NamedTuple):
@@ -42,7 +42,7 @@ class Costs(NamedTuple):
 
 
 @kernel
-def _settle_at(routes: Routes, costs: Costs, work: Work, price: float) -> Filling:
+def _settle_at(routes: Routes, costs: Costs, work: Workspace, price: float) -> Filling:
     for j in range(len(costs.curvature)):
         routes.curvature[j] = costs.curvature[j] + price / (2 * costs.cpu_bits_per_s[j])
     for k in range(len(costs.cost)):
@@ -51,7 +51,7 @@ def _settle_at(routes: Routes, costs: Costs, work: Work, price: float) -> Fillin
 
 
 @kernel
-def even_price(routes: Routes, costs: Costs, work: Work) -> float:
+def even_price(routes: Routes, costs: Costs, work: Workspace) -> float:
     """The μ at which the delay of `work.flow` weighs as much as its cost, tolls aside."""
     cost = delay = 0.0
     for k in range(len(work.flow)):
@@ -78,11 +78,11 @@ def _next_price(price: float, late: float, last_price: float, last_late: float, 
 def meet_limit(
     routes: Routes,
     costs: Costs,
-    work: Work,
+    work: Workspace,
     delay_of: Callable[[Any, Floats], float],
     context: Any,
     allowed: float,
-    search: Search,
+    search: PriceSearch,
 ) -> tuple[float, Filling, float]:
     """Fill `work` with the cheapest flows for which `delay_of(context, flows)` is allowed, or else the quickest.
 

@@ -12,7 +12,7 @@ import numpy as np
 from sim.arrays import Floats, Ints
 from sim.optimum.compiled import kernel
 from sim.optimum.ordering import reorder
-from sim.optimum.time_price import Devices, rate_ceiling, uplink_worth
+from sim.optimum.time_price import ScaledDevices, rate_ceiling, uplink_worth
 
 OPEN = -1.0
 """The mode of a device that is not yet fixed to 0 or 1."""
@@ -27,7 +27,7 @@ class Tangent(NamedTuple):
 
 
 @kernel
-def bound_at(devices: Devices, fixed: Floats, price: float, order: Ints, modes: Floats) -> Tangent:
+def bound_at(devices: ScaledDevices, fixed: Floats, price: float, order: Ints, modes: Floats) -> Tangent:
     """Bound all modes that agree with `fixed`, and write those that reach the bound to `modes`.
 
     `order` is left sorted by c/a, which makes the next call's sort cheap.

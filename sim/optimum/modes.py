@@ -10,7 +10,7 @@ from sim.optimum.compiled import INTEGER, entry, kernel
 from sim.optimum.mode_bound import OPEN, Tangent, bound_at
 from sim.optimum.ordering import descending
 from sim.optimum.shares import best_time_shares
-from sim.optimum.time_price import CELL, TIE, Devices, choose_snrs, grouped, rate_and_price, unpacked
+from sim.optimum.time_price import CELL, TIE, ScaledDevices, choose_snrs, grouped, rate_and_price, unpacked
 from sim.physics.cell import Cell
 
 NODE_BUDGET = 2000
@@ -28,10 +28,8 @@ def best_modes(cell: Cell, node_budget: int = NODE_BUDGET) -> BestModes:
     """Search at most `node_budget` nodes, and always the first, for the modes with the highest rate."""
     offloaded, rate_bps, bound_bps = _search(*unpacked(cell), node_budget)
     if bound_bps > rate_bps:  # a search cut short should still be no worse than the heuristics
-        from sim.optimum.candidates import (
-            best_flips,
-            best_prefix,
-        )  # few runs get here, and they take long to compile
+        # Few runs get here, and these take long to compile.
+        from sim.optimum.candidates import best_flips, best_prefix
 
         for start in (offloaded, best_prefix(cell, cell.weight * np.sqrt(cell.snr))):
             polished = best_flips(cell, start)
@@ -41,7 +39,7 @@ def best_modes(cell: Cell, node_budget: int = NODE_BUDGET) -> BestModes:
 
 
 class _Search(NamedTuple):
-    devices: Devices
+    devices: ScaledDevices
     strength: Floats
     """(m) W·g"""
     rank: Ints

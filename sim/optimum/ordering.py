@@ -14,11 +14,11 @@ def reorder(order: Ints, key: Floats) -> None:
         gap = gap // 3 + 1 if gap > 32 else 1
         for position in range(gap, len(order)):
             moved = order[position]
-            while position >= gap and (key[order[position - gap]], moved) < (
-                key[moved],
-                order[position - gap],
-            ):
-                order[position] = order[position - gap]
+            while position >= gap:
+                before = order[position - gap]
+                if not (key[before], moved) < (key[moved], before):
+                    break
+                order[position] = before
                 position -= gap
             order[position] = moved
 

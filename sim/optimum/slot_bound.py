@@ -6,11 +6,11 @@ import numpy as np
 
 from sim.arrays import Bools, Floats
 from sim.optimum.compiled import FLOAT, GRAPH, VECTOR, entry, kernel
-from sim.optimum.delay_price import Costs, Search, meet_limit
+from sim.optimum.delay_price import Costs, PriceSearch, meet_limit
 from sim.optimum.routes import Routes, list_routes
-from sim.optimum.water_filling import new_work
+from sim.optimum.water_filling import new_workspace
 
-SEARCH = Search(first=0.01, lowest=3e-4, near=1e-4)
+SEARCH = PriceSearch(first=0.01, lowest=3e-4, near=1e-4)
 """Where the limit does not bind, the bound falls short by a share of about `lowest`."""
 
 
@@ -42,10 +42,8 @@ def slot_bound(
         for j in range(count):
             speed[i, j], cost[i, j] = 2 * cpu_bits_per_s[j] * in_range[i, j], price_j_per_bit[j]
     routes, quickest = list_routes(speed, task, np.empty(count), cost)
-    costs, work = (
-        Costs(curvature, routes.cost.copy(), cpu_bits_per_s, np.zeros(len(routes.cost))),
-        new_work(routes),
-    )
+    costs = Costs(curvature, routes.cost.copy(), cpu_bits_per_s, np.zeros(len(routes.cost)))
+    work = new_workspace(routes)
     price, now, _ = meet_limit(routes, costs, work, _least_delay, routes, limit_s * bits, SEARCH)
 
     # Two dual values: at this price of delay, and at none, for a limit that does not bind.

@@ -21,7 +21,7 @@ TIE = 1e-12
 """Rates that are relatively closer than this are equal, so that rounding never decides."""
 
 
-class Devices(NamedTuple):
+class ScaledDevices(NamedTuple):
     """A cell in units that make the largest W equal to 1."""
 
     local: Floats
@@ -53,7 +53,7 @@ def per_device(cell: Cell, values: Floats) -> Floats:
 
 
 @kernel
-def grouped(weight: Floats, local_bps: Floats, snr: Floats, bps_per_nat: float) -> Devices:
+def grouped(weight: Floats, local_bps: Floats, snr: Floats, bps_per_nat: float) -> ScaledDevices:
     """Scale a cell, and group its devices by weight."""
     count, groups, heaviest = len(weight), 0, 1e-300
     for i in range(count):
@@ -68,7 +68,9 @@ def grouped(weight: Floats, local_bps: Floats, snr: Floats, bps_per_nat: float) 
         while k < groups and group_weight[k] != relative:
             k += 1
         group[i], group_weight[k], groups = k, relative, max(groups, k + 1)
-    return Devices(local, useful_snr, group, group_weight[:groups], np.empty(groups), heaviest * bps_per_nat)
+    return ScaledDevices(
+        local, useful_snr, group, group_weight[:groups], np.empty(groups), heaviest * bps_per_nat
+    )
 
 
 @kernel
@@ -88,14 +90,14 @@ def chosen_nats(price: float, weight: float) -> float:
 
 
 @kernel
-def choose_snrs(devices: Devices, price: float, chosen: Floats) -> None:
+def choose_snrs(devices: ScaledDevices, price: float, chosen: Floats) -> None:
     """Fill `chosen` with the SNR s of each group."""
     for k in range(len(chosen)):
         chosen[k] = math.expm1(chosen_nats(price, devices.group_weight[k]))
 
 
 @kernel
-def uplink_worth(devices: Devices, price: float, chosen: Floats, worth: Floats) -> None:
+def uplink_worth(devices: ScaledDevices, price: float, chosen: Floats, worth: Floats) -> None:
     """Fill `chosen` likewise, and `worth` with c = W·g/(1 + s): an uplink's gain from x, net of airtime."""
     choose_snrs(devices, price, chosen)
     for i in range(len(worth)):
@@ -115,7 +117,7 @@ def rate_ceiling(price: float, local: float, uplink: float) -> tuple[float, floa
 
 
 @kernel
-def rate_and_price(devices: Devices, offloaded: Floats, guess: float) -> tuple[float, float]:
+def rate_and_price(devices: ScaledDevices, offloaded: Floats, guess: float) -> tuple[float, float]:
     """The best rate for these offloaded shares, and ν. `guess` is a similar decision's ν, or 0.
 
     ν equals the worth of more WPT time, Σ a·x^(−2/3)/3 + Σ W·g/(1 + s), where 1/x = 1 + Σ g/s. The

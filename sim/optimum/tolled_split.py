@@ -9,14 +9,17 @@ import numpy as np
 
 from sim.arrays import Bools, Floats
 from sim.optimum.compiled import FLOAT, GRAPH, INTEGER, MATRIX, VECTOR, entry, kernel
-from sim.optimum.delay_price import Costs, Search, even_price, meet_limit
+from sim.optimum.delay_price import Costs, PriceSearch, even_price, meet_limit
 from sim.optimum.forecast import Queues, forecast_delay
 from sim.optimum.routes import Routes, list_routes, split_of
-from sim.optimum.water_filling import new_work, surcharge
+from sim.optimum.water_filling import new_workspace, surcharge
 
 LINK_WEIGHT = 0.3
 """The part of a piece's time on its link that the split treats as delay. For the rest, the CPU is busy anyway."""
-WEIGHTED, TOTAL = Search(first=0.01, lowest=0.02, near=1e-3), Search(first=0.3, lowest=0.02, near=1e-3)
+WEIGHTED, TOTAL = (
+    PriceSearch(first=0.01, lowest=0.02, near=1e-3),
+    PriceSearch(first=0.3, lowest=0.02, near=1e-3),
+)
 """The weighted energy spreads the load by itself. Only the delay's price spreads it under the total energy."""
 DEAREST = 5.0
 """A late slot has no finite price of delay, so it counts this multiple of the even price against backlog."""
@@ -75,7 +78,7 @@ def tolled_split(
     for k in range(len(routes.target)):
         costs.wait_s[k] = queues.link_wait_s[k] + queues.cpu_wait_s[routes.target[k]]
 
-    work, backlog_cost = new_work(routes), np.empty(count)
+    work, backlog_cost = new_workspace(routes), np.empty(count)
     search = WEIGHTED if weighted else TOTAL
     price, _, delay = meet_limit(routes, costs, work, forecast_delay, queues, aim_s * bits, search)
     price = min(price, DEAREST * even_price(routes, costs, work))

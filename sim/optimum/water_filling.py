@@ -19,7 +19,7 @@ from sim.optimum.compiled import kernel
 from sim.optimum.routes import Routes
 
 
-class Work(NamedTuple):
+class Workspace(NamedTuple):
     """The arrays that a solve writes to."""
 
     flow: Floats
@@ -45,25 +45,25 @@ class Filling(NamedTuple):
 
 
 @kernel
-def new_work(routes: Routes) -> Work:
+def new_workspace(routes: Routes) -> Workspace:
     count, flow = len(routes.task), np.zeros(len(routes.target))
-    return Work(flow, np.zeros(count), np.zeros(count), np.empty(count), np.empty((count, count)))
+    return Workspace(flow, np.zeros(count), np.zeros(count), np.empty(count), np.empty((count, count)))
 
 
 @kernel
-def surcharge(routes: Routes, work: Work, j: int) -> float:
+def surcharge(routes: Routes, work: Workspace, j: int) -> float:
     """The part of CPU j's price that comes from its toll."""
     return float(min(max(work.price[j] - 2 * routes.curvature[j] * routes.room[j], 0.0), routes.toll[j]))
 
 
 @kernel
-def _overload(routes: Routes, work: Work, j: int) -> float:
+def _overload(routes: Routes, work: Workspace, j: int) -> float:
     """CPU j's load above that which its price is right for."""
     return float(work.load[j] - (work.price[j] - surcharge(routes, work, j)) / (2 * routes.curvature[j]))
 
 
 @kernel
-def fill(routes: Routes, work: Work, thrift: float) -> Filling:
+def fill(routes: Routes, work: Workspace, thrift: float) -> Filling:
     """Set the flows and loads for the present prices."""
     start, target, speed, flow, load = routes.start, routes.target, routes.speed, work.flow, work.load
     cost = excess = mispricing = regret = 0.0
@@ -104,7 +104,7 @@ def fill(routes: Routes, work: Work, thrift: float) -> Filling:
 
 
 @kernel
-def _factorise_curvature(routes: Routes, work: Work, thrift: float) -> None:
+def _factorise_curvature(routes: Routes, work: Workspace, thrift: float) -> None:
     target, speed, flow, matrix = routes.target, routes.speed, work.flow, work.factor
     for j in range(len(matrix)):
         for k in range(routes.first[j], j):
@@ -125,7 +125,7 @@ def _factorise_curvature(routes: Routes, work: Work, thrift: float) -> None:
 
 
 @kernel
-def _ascent(routes: Routes, work: Work) -> float:
+def _ascent(routes: Routes, work: Workspace) -> float:
     """The dual value's slope along `work.step`."""
     slope = 0.0
     for j in range(len(work.step)):
@@ -134,7 +134,7 @@ def _ascent(routes: Routes, work: Work) -> float:
 
 
 @kernel
-def settle(routes: Routes, work: Work, thrift: float, tolerance: float) -> Filling:
+def settle(routes: Routes, work: Workspace, thrift: float, tolerance: float) -> Filling:
     """Find the right prices, by Newton steps on the dual value, until it is relatively within `tolerance`."""
     price, step, curvature = work.price, work.step, routes.curvature
     now = fill(routes, work, thrift)
@@ -161,7 +161,7 @@ def settle(routes: Routes, work: Work, thrift: float, tolerance: float) -> Filli
 
 
 @kernel
-def excess_slope(routes: Routes, work: Work, thrift: float) -> float:
+def excess_slope(routes: Routes, work: Workspace, thrift: float) -> float:
     """The excess delay's derivative by log t at settled prices. `work.step` becomes that of the prices."""
     flow, speed, step, shift = work.flow, routes.speed, work.step, work.load
     slope = 0.0

@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sim.arrays import Floats, Ints
+from sim.arrays import Floats
 from sim.control import SwarmObservation
-from sim.optimum.compiled import FLOAT, INTEGER, MATRIX, entry, kernel
+from sim.optimum.compiled import FLOAT, INDICES, INTEGER, VECTOR, Indices, entry, kernel
 from sim.optimum.forecast import DISCIPLINES, NONE, Queues, forecast_delay
 
 SWEEPS, HALVINGS = 8, 14
@@ -20,12 +20,11 @@ LEAST_LOG_V, MOST_LOG_V = -8.0, 5.0
 """V is in units that make the penalty as large as the drift."""
 
 
-class _Routes(NamedTuple):
-    first: Ints
+class _Slot(NamedTuple):
+    start: Indices
     """Where each UAV's routes start, and at last their number."""
-    target: Ints
-    link_s_per_bit: Floats
-    link_wait_s: Floats
+    task_bits: Floats
+    cpu_j_per_bit: Floats
     link_j_per_bit: Floats
 
 
@@ -35,10 +34,12 @@ def drift_plus_penalty(seen: SwarmObservation, aim_s: float, queueing: str) -> t
     waits = queueing != "none"
     link_s_per_bit = seen.link_s_per_bit[source, target]
     link_wait_s = waits * seen.link_backlog_bits[source, target] * link_s_per_bit
-    routes = np.array([source, target, link_s_per_bit, link_wait_s, seen.link_j_per_bit[source, target]])
-    wait_s = waits * seen.backlog_bits / seen.cpu_bits_per_s
-    uavs = np.array([seen.task_bits, 1 / seen.cpu_bits_per_s, seen.cpu_j_per_bit, wait_s])
-    flows, forecast_s = _search(uavs, routes, DISCIPLINES.index(queueing), seen.slot_s, aim_s)
+    start = np.searchsorted(source, np.arange(len(seen.task_bits) + 1))
+    indices = start.astype(np.uint32), target.astype(np.uint32)
+    links = link_s_per_bit, link_wait_s, seen.link_j_per_bit[source, target]
+    cpus = 1 / seen.cpu_bits_per_s, waits * seen.backlog_bits / seen.cpu_bits_per_s, seen.cpu_j_per_bit
+    discipline = DISCIPLINES.index(queueing)
+    flows, forecast_s = _search(*indices, *links, *cpus, seen.task_bits, discipline, seen.slot_s, aim_s)
     flows[(source == target) & (np.bincount(source, flows)[source] == 0)] = 1.0
     split = np.zeros(seen.in_range.shape)
     split[source, target] = flows / np.bincount(source, flows)[source]
@@ -46,19 +47,19 @@ def drift_plus_penalty(seen: SwarmObservation, aim_s: float, queueing: str) -> t
 
 
 @kernel
-def _improve(uavs: Floats, routes: _Routes, discipline: int, v: float, flows: Floats, load: Floats) -> None:
+def _improve(slot: _Slot, queues: Queues, v: float, flows: Floats, load: Floats) -> None:
     """Let each UAV in turn make its best reply to the others' flows."""
-    task, s_per_bit, j_per_bit, wait_s = uavs[0], uavs[1], uavs[2], uavs[3]
+    task, s_per_bit, waits = slot.task_bits, queues.cpu_s_per_bit, queues.discipline != NONE
     price, give = np.empty(len(flows)), np.empty(len(flows))
     for i in range(len(task)):
-        own = range(routes.first[i], routes.first[i + 1])
+        own = range(slot.start[i], slot.start[i + 1])
         for k in own:
-            j = routes.target[k]
+            j = queues.target[k]
             load[j] -= flows[k]
-            crowding = 2 * v * j_per_bit[j] + (s_per_bit[j] if discipline != NONE else 0.0)
-            alone = 2 * routes.link_s_per_bit[k] + s_per_bit[j] * (1 if discipline != NONE else 2)
-            price[k] = crowding * load[j] + wait_s[j] + routes.link_wait_s[k]
-            price[k] += v * task[i] * routes.link_j_per_bit[k]
+            crowding = 2 * v * slot.cpu_j_per_bit[j] + (s_per_bit[j] if waits else 0.0)
+            alone = 2 * queues.link_s_per_bit[k] + s_per_bit[j] * (1 if waits else 2)
+            price[k] = crowding * load[j] + queues.cpu_wait_s[j] + queues.link_wait_s[k]
+            price[k] += v * task[i] * slot.link_j_per_bit[k]
             give[k] = 1 / (crowding + alone)
         level = np.inf
         for _ in own:  # each pass drops the routes that are priced above the water's level
@@ -71,23 +72,35 @@ def _improve(uavs: Floats, routes: _Routes, discipline: int, v: float, flows: Fl
             level = volume / width
         for k in own:
             flows[k] = max(0.0, (level - price[k]) * give[k]) if task[i] > 0 else 0.0
-            load[routes.target[k]] += flows[k]
+            load[queues.target[k]] += flows[k]
 
 
-@entry(MATRIX, MATRIX, INTEGER, FLOAT, FLOAT)
+@entry(INDICES, INDICES, *[VECTOR] * 7, INTEGER, FLOAT, FLOAT)
 def _search(
-    uavs: Floats, table: Floats, discipline: int, slot_s: float, aim_s: float
+    start: Indices,
+    target: Indices,
+    link_s_per_bit: Floats,
+    link_wait_s: Floats,
+    link_j_per_bit: Floats,
+    cpu_s_per_bit: Floats,
+    cpu_wait_s: Floats,
+    cpu_j_per_bit: Floats,
+    task_bits: Floats,
+    discipline: int,
+    slot_s: float,
+    aim_s: float,
 ) -> tuple[Floats, float]:
-    first = np.searchsorted(table[0], np.arange(uavs.shape[1] + 1.0))
-    routes = _Routes(first, table[1].astype(np.int64), table[2], table[3], table[4])
-    flows, load, unit = np.zeros(table.shape[1]), np.zeros(uavs.shape[1]), uavs[1].sum() / uavs[2].sum()
-    queues = Queues(discipline, routes.target, table[2], table[3], uavs[1], uavs[3], slot_s)
+    """Bisect log V. Returns the flow on each route, and their forecast latency."""
+    slot = _Slot(start, task_bits, cpu_j_per_bit, link_j_per_bit)
+    queues = Queues(discipline, target, link_s_per_bit, link_wait_s, cpu_s_per_bit, cpu_wait_s, slot_s)
+    flows, load = np.zeros(len(target)), np.zeros(len(task_bits))
+    unit = cpu_s_per_bit.sum() / cpu_j_per_bit.sum()
     low, high, best = LEAST_LOG_V, MOST_LOG_V, (flows, 0.0)
     for attempt in range(HALVINGS + 1):
         log_v = (low + high) / 2 if attempt else low
         for _ in range(SWEEPS):
-            _improve(uavs, routes, discipline, unit * np.exp(log_v), flows, load)
-        forecast_s = forecast_delay(queues, flows) / uavs[0].sum()
+            _improve(slot, queues, unit * np.exp(log_v), flows, load)
+        forecast_s = forecast_delay(queues, flows) / task_bits.sum()
         if forecast_s <= aim_s or not attempt:
             low, best = log_v, (flows.copy(), forecast_s)
         else:

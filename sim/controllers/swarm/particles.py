@@ -8,6 +8,9 @@ from sim.arrays import Floats
 from sim.optimum.compiled import FLOAT, GENERATOR, INDICES, INTEGER, VECTOR, Indices, entry, kernel
 from sim.physics.swarm import LATE_TOLERANCE
 
+LEAST_COORDINATE = 1e-12
+"""Above 0, so that each UAV's coordinates have a sum to divide by."""
+
 
 class _Slot(NamedTuple):
     start: Indices
@@ -88,13 +91,10 @@ def best_position(
             break
         for p in range(particles):
             for k in range(len(target)):
-                velocity[p, k] = inertia * velocity[p, k] + own_pull * rng.random() * (
-                    best[p, k] - position[p, k]
-                )
+                to_own_best = best[p, k] - position[p, k]
+                velocity[p, k] = inertia * velocity[p, k] + own_pull * rng.random() * to_own_best
         for p in range(particles):
             for k in range(len(target)):
                 velocity[p, k] += social_pull * rng.random() * (best[leader, k] - position[p, k])
-                position[p, k] = min(
-                    max(position[p, k] + velocity[p, k], 1e-12), 1.0
-                )  # above 0, so rows have a sum
+                position[p, k] = min(max(position[p, k] + velocity[p, k], LEAST_COORDINATE), 1.0)
     return best[leader, :]

@@ -19,13 +19,12 @@ from torchrl.modules import MultiAgentMLP
 from torchrl.objectives import DDPGLoss, SoftUpdate, ValueEstimators
 
 from benchmarks.timing import interleaved
-from sim.control.training import Step
 from sim.arrays import Floats
+from sim.control.training import Step
 from sim.control.view import Features
-from sim.controllers.swarm.options import MaddpgOptions
 from sim.controllers.swarm.maddpg import Maddpg
+from sim.controllers.swarm.options import MaddpgOptions
 from sim.scenario import load
-from sim.simulation import Simulation
 from sim.training.batches import Batches
 
 AGENTS, SLOTS, UPDATES, ROUNDS = 8, 4096, 10, 9
@@ -36,7 +35,12 @@ Update = Callable[[], None]
 
 def ours(critics: str, bfloat16: bool, bootstrap: bool) -> Update:
     scenario, learner = load("eight_uav"), Maddpg()
-    settings = {"bfloat16": bfloat16, "always_bootstrap": bootstrap, "logit_penalty": 0, "max_gradient_norm": 0}
+    settings = {
+        "bfloat16": bfloat16,
+        "always_bootstrap": bootstrap,
+        "logit_penalty": 0,
+        "max_gradient_norm": 0,
+    }
     learner.attach(scenario, MaddpgOptions(preset="paper", critics=critics, **settings))
     learner.start_training()
     step, batches = Step(0.0, scenario.rng("training", 1)), Batches(scenario, {"swarm": learner}, PAPER)

@@ -1,7 +1,5 @@
 """The network of `drcom`, with its replay memory (cell paper, sections 4.1 and 4.3)."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from itertools import pairwise
 
 import numpy as np
@@ -12,6 +10,7 @@ from torch.optim.adam import adam
 from sim.arrays import Floats
 from sim.controllers.cell.features import Singles
 from sim.controllers.cell.options import DrcomOptions
+from sim.controllers.learning.threads import one_thread
 
 
 class Network:
@@ -54,7 +53,7 @@ class Network:
         rows = self._rng.integers(min(self._remembered, len(self._inputs)), size=self._options.batch_size)
         signal, labels = (torch.from_numpy(kept[rows].T.copy()) for kept in (self._inputs, self._labels))
         weights = self._weights
-        with _one_thread():
+        with one_thread():
             for k in range(0, len(weights), 2):
                 signal = torch.addmm(weights[k + 1], weights[k], signal.relu_() if k else signal)
             loss = binary_cross_entropy_with_logits(signal, labels)
@@ -66,16 +65,3 @@ class Network:
                     fused=True, amsgrad=False, maximize=False,
                 )  # fmt: skip
         return loss.item()
-
-
-@contextmanager
-def _one_thread() -> Iterator[None]:
-    """So small a network gains nothing from more, and would round differently."""
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    torch.set_flush_denormal(True)  # a saturated sigmoid makes denormal numbers, which are very slow
-    try:
-        yield
-    finally:
-        torch.set_flush_denormal(False)
-        torch.set_num_threads(threads)

@@ -15,6 +15,7 @@ from sim.arrays import Columns, Floats
 from sim.control.training import Rollout, Step, TrainedLearner, under
 from sim.controllers.learning.networks import Actor, Batch, Network, Observation
 from sim.controllers.learning.options import NoiseOptions
+from sim.controllers.learning.threads import one_thread
 from sim.errors import InputError
 
 
@@ -123,16 +124,3 @@ def seeded(rng: np.random.Generator) -> Iterator[None]:
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(int(rng.integers(2**63)))
         yield
-
-
-@contextmanager
-def one_thread() -> Iterator[None]:
-    """Small networks gain nothing from more, lose much on a busy machine, and would round differently."""
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    torch.set_flush_denormal(True)  # a saturated softmax makes denormal numbers, which are very slow
-    try:
-        yield
-    finally:
-        torch.set_flush_denormal(False)
-        torch.set_num_threads(threads)

@@ -20,11 +20,8 @@ class UserCodeError(RunError):
     def users_traceback(self) -> str:
         """From the first frame that is not the simulator's own."""
         cause = self.__cause__ or self
-        frames = cause.__traceback__
-        while frames and frames.tb_frame.f_globals.get("__name__", "").partition(".")[0] in (
-            "sim",
-            "contextlib",
-        ):
+        frames, ours = cause.__traceback__, ("sim", "contextlib")
+        while frames and frames.tb_frame.f_globals.get("__name__", "").partition(".")[0] in ours:
             frames = frames.tb_next
         return "".join(format_exception(type(cause), cause, frames))
 

@@ -9,7 +9,7 @@ from typing import Any
 from sim.control import Learner
 from sim.errors import InputError
 from sim.plugins.catalogue import ControllerSpec, Named, find
-from sim.plugins.choice import choose, parts_of, split_tier
+from sim.plugins.choice import as_list, choose, parts_of, split_tier
 from sim.plugins.models import Models, load_with_models
 from sim.progress import Progress, silent
 from sim.results.folder import claim, disk_faults
@@ -46,11 +46,7 @@ def train(
     from its last checkpoint.
     """
     scenario, folder = load_with_models(scenario, overrides, seed, models), Path(out).expanduser()
-    named = (
-        list(controller)
-        if isinstance(controller, Iterable) and not isinstance(controller, str)
-        else [controller]
-    )
+    named = as_list(controller)
     specs = choose(scenario, named)
     learners = _named_learners(specs, named)
     for spec in learners.values():

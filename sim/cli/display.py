@@ -50,8 +50,7 @@ def print_rows(rows: Mapping[str, str], indent: str = "") -> None:
 def print_result(result: Result) -> None:
     """Its notes go last. Those that were known before the run have been shown as warnings too."""
     nearby = result.folder.is_relative_to(Path.cwd())
-    print_rows(
-        result.lines | {"Results": str(result.folder.relative_to(Path.cwd()) if nearby else result.folder)}
-    )
+    folder = result.folder.relative_to(Path.cwd()) if nearby else result.folder
+    print_rows(result.lines | {"Results": str(folder)})
     for note in result.summary["notes"]:
         print(f"Note: {note}")

@@ -75,6 +75,5 @@ def compare(
         run_all(workers, [folder], progress)
         if report:
             write_reports([folder], progress)
-    return Comparison(
-        path, folder.table(), folder.failures, path / REPORT if report and folder.complete else None
-    )
+    page = path / REPORT if report and folder.complete else None
+    return Comparison(path, folder.table(), folder.failures, page)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from sim.errors import InputError
 from sim.plugins.bundle import Bundle, bundle, bundle_files
 from sim.plugins.catalogue import Named, find
-from sim.plugins.choice import parts_of, split_tier
+from sim.plugins.choice import as_list, parts_of, split_tier
 from sim.plugins.fingerprint import digest
 from sim.plugins.loading import names_code
 from sim.results.policy import CARD, WEIGHTS, Policy, read_policies
@@ -35,7 +35,7 @@ def read_contenders(
 ) -> list[Contender]:
     if isinstance(controllers, str):
         controllers = [name.strip() for name in controllers.split(",")]
-    listed: list[Named] = list(controllers) if isinstance(controllers, Iterable) else [controllers]
+    listed = as_list(controllers)
     if "" in listed or not (listed or policies):
         raise InputError("--controllers needs names with commas between them, such as urm,optimal.")
     if transfer and not policies:

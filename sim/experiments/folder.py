@@ -83,16 +83,14 @@ class ComparisonFolder:
             self._due_s = monotonic() + 20 * (monotonic() - started_s)  # a long table takes 5 % of the time
 
     def table(self) -> pd.DataFrame:
-        unset = dict.fromkeys(self.plan.varied)
-        return pd.DataFrame(
-            {"run": run.name, "controller": run.contender.name, "seed": run.spec.seed, **unset}
-            | {
-                key: json.dumps(one) if isinstance(one, list | dict) else one
-                for key, one in run.values.items()
-            }
-            | self._rows[run.name]
-            for run in self.plan.runs
-        )
+        rows = []
+        for run in self.plan.runs:
+            row: dict[str, Any] = {"run": run.name, "controller": run.contender.name, "seed": run.spec.seed}
+            for key in self.plan.varied:
+                value = run.values.get(key)
+                row[key] = json.dumps(value) if isinstance(value, list | dict) else value
+            rows.append(row | self._rows[run.name])
+        return pd.DataFrame(rows)
 
     def write_table(self) -> None:
         with staged(self.path / TABLE) as draft:
@@ -119,9 +117,8 @@ def open_comparison(path: Path, plan: Plan, resume: bool) -> Iterator[Comparison
         raise InputError(f"{path} holds a comparison. Go on with it with --resume, or name a new folder.")
     with writing(path), claim(path, reuse=begun):
         folder = ComparisonFolder(path, plan)
-        if begun and (
-            differs := _difference(read_json(path / MANIFEST, _Manifest), manifest, folder.complete)
-        ):
+        earlier = read_json(path / MANIFEST, _Manifest) if begun else manifest
+        if differs := _difference(earlier, manifest, folder.complete):
             raise InputError(
                 f"{path} holds a different comparison: {differs}. Resume it as it began, or name a new folder."
             )

@@ -30,7 +30,7 @@ from sim.training import policies
 from sim.training.preparation import check_trainable, needs_policy
 
 
-class Origin(NamedTuple):
+class Blueprint(NamedTuple):
     """What it takes to build a scenario from its keys."""
 
     name: str
@@ -50,21 +50,21 @@ class PlannedRun(NamedTuple):
     """Of the varied keys that touch this contender."""
     spec: Spec
     """Not the scenario itself, since the traces of many runs would not fit in memory."""
-    origin: Origin
+    blueprint: Blueprint
     scenario_digest: str
 
     @property
     def bundles(self) -> list[Bundle]:
         """All the code and the weights that it takes to a worker."""
         policy = [self.contender.policy] if self.contender.policy else []
-        return [*(one for _, one in self.contender.bundles), *policy, *self.origin.bundles.values()]
+        return [*(one for _, one in self.contender.bundles), *policy, *self.blueprint.bundles.values()]
 
     def job(self) -> Job:
-        scenario, contender = self.origin.scenario(self.spec), self.contender
+        scenario, contender = self.blueprint.scenario(self.spec), self.contender
         if _digest(scenario) != self.scenario_digest:
             raise InputError("a trace or a track has changed since the comparison began.")
         return Job(
-            ScenarioBundle.of(scenario, self.origin.bundles),
+            ScenarioBundle.of(scenario, self.blueprint.bundles),
             contender.bundles,
             contender.policy,
             contender.transfer,
@@ -101,7 +101,7 @@ def make_plan(
         try:
             scenario = load_with_models(source, [*overrides, *setting.items()], models=models)
             bundles = {key: bundle(models.get(key, own)) for key, own in scenario.models.items()}
-            origin = Origin(scenario.name, scenario.folder, scenario.models, bundles)
+            blueprint = Blueprint(scenario.name, scenario.folder, scenario.models, bundles)
             first = scenario.seed if isinstance(seeds, Integral) else 0
             for seed in {min(listed), max(listed)}:  # either may be out of range
                 load(scenario, seed=first + seed)
@@ -116,7 +116,7 @@ def make_plan(
             notes |= dict.fromkeys(_place(touching(shown, ())) + note for note in troubles)
             for (step, seed), (contender, values, spec) in product(enumerate(listed, 1), new):
                 seeded = spec.model_copy(update={"seed": first + seed})
-                runs.append(_planned(len(runs), contender, values, seeded, origin))
+                runs.append(_planned(len(runs), contender, values, seeded, blueprint))
                 progress("Checking", number * len(listed) + step, total)
         except InputError as error:
             raise InputError(f"{_place(shown)}{error}") from None
@@ -176,11 +176,13 @@ def _place(setting: Setting) -> str:
     return f"With {', '.join(f'{key}={value}' for key, value in setting.items()):.200}: " if setting else ""
 
 
-def _planned(number: int, contender: Contender, values: Setting, spec: Spec, origin: Origin) -> PlannedRun:
+def _planned(
+    number: int, contender: Contender, values: Setting, spec: Spec, blueprint: Blueprint
+) -> PlannedRun:
     """The number makes its name unique, and the rest is for people. DuckDB would take `key=value` for a column."""
     words = "-".join([contender.name, *(f"{key.rpartition('.')[2]}_{one}" for key, one in values.items())])
     name = f"{number:04d}-{re.sub(r'[^A-Za-z0-9.+-]+', '_', words):.60}-seed{spec.seed}"
-    return PlannedRun(name, contender, values, spec, origin, _digest(origin.scenario(spec)))
+    return PlannedRun(name, contender, values, spec, blueprint, _digest(blueprint.scenario(spec)))
 
 
 def _digest(scenario: Scenario) -> str:

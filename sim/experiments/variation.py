@@ -28,12 +28,8 @@ def read_variations(vary: Vary) -> Variations:
     found: Variations = {}
     for name, values in vary.items() if isinstance(vary, Mapping) else _split(vary):
         keys = [key.strip() for key in str(name).lower().split("+")]
-        listed = (
-            isinstance(values, Iterable)
-            and type(values) not in (str, dict)
-            and getattr(values, "ndim", None) != 0
-        )
-        values = list(islice(values, limits.RUNS + 1)) if listed else []
+        single = type(values) in (str, dict) or getattr(values, "ndim", None) == 0
+        values = list(islice(values, limits.RUNS + 1)) if isinstance(values, Iterable) and not single else []
         for key in keys:
             if not all(key.split(".")) or not values:
                 raise InputError(

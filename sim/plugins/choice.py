@@ -20,9 +20,9 @@ from sim.tiers import TIERS, tiers_of
 def choose(scenario: Scenario, controllers: Named | Iterable[Named] = ()) -> dict[str, ControllerSpec]:
     """A controller for each tier. `controllers` take the place of the scenario's own."""
     tiers = tiers_of(scenario)
-    if isinstance(controllers, str) or not isinstance(controllers, Iterable):
-        controllers = [controllers]
-    chosen = _assign([_fitting(part, tiers) for one in controllers for part in parts_of(one)], list(tiers))
+    chosen = _assign(
+        [_fitting(part, tiers) for one in as_list(controllers) for part in parts_of(one)], list(tiers)
+    )
     try:
         names, tables = _controllers_table(scenario, tiers)
         for name, tier in tiers.items():
@@ -35,6 +35,12 @@ def choose(scenario: Scenario, controllers: Named | Iterable[Named] = ()) -> dic
         tier: replace(chosen[tier], given_options=options.get((tier, chosen[tier].name.lower()), {}))
         for tier in tiers
     }
+
+
+def as_list(controllers: Named | Iterable[Named]) -> list[Named]:
+    if isinstance(controllers, Iterable) and not isinstance(controllers, str):
+        return list(controllers)
+    return [controllers]
 
 
 def parts_of(named: Any) -> list[Any]:

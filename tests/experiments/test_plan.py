@@ -56,7 +56,7 @@ def test_any_variation_is_read_or_refused(text):
 def test_every_combination_is_planned_with_seeds_from_the_scenarios():
     sizes = "tasks.size_mbit={uniform=[5,10]},12"
     runs = plan("urm,lc", ["uavs.count=8,10", sizes], 2, ["seed=7"]).runs
-    built = [(run.contender.name, run.origin.scenario(run.spec)) for run in runs]
+    built = [(run.contender.name, run.blueprint.scenario(run.spec)) for run in runs]
     assert [(name, one.uavs.count, one.tasks.arrivals.high_bits, one.seed) for name, one in built] == [
         (name, count, bits, seed)
         for count in (8, 10)

@@ -34,9 +34,8 @@ class CellView(View):
         table = np.zeros((3, *(seen.snr.shape[:-1] if seen else ()), self.action_shape[1]))
         if seen:
             weight = seen.weight / (seen.weight.max() or 1.0)
-            for row, values in zip(
-                table, (np.log1p(seen.snr), seen.local_bps / seen.bps_per_nat, weight), strict=True
-            ):
+            of_members = np.log1p(seen.snr), seen.local_bps / seen.bps_per_nat, weight
+            for row, values in zip(table, of_members, strict=True):
                 row[..., seen.device] = values
         return dict(zip(("snr", "local_rate", "weight"), table, strict=True))
 

@@ -16,23 +16,19 @@ class FlightView(View):
 
     signed_features = True
     observed_keys = (
-        *(
-            f"{table}.{key}"
-            for table in ("uavs", "users", "devices")
-            for key in ("count", "positions", "positions_m")
-        ),
-        *("uavs.grid", "uavs.altitude_m", "users.motion", "devices.motion", "devices.distance_m", "area_m"),
-    )
+        "uavs.count", "uavs.positions", "uavs.positions_m", "uavs.grid", "uavs.altitude_m",
+        "users.count", "users.positions", "users.positions_m", "users.motion",
+        "devices.count", "devices.positions", "devices.positions_m", "devices.motion", "devices.distance_m",
+        "area_m",
+    )  # fmt: skip
 
     def __init__(self, scenario: Scenario) -> None:
         super().__init__(scenario)
         assert scenario.flight
         flight, count = scenario.flight, scenario.uavs.count
         extent_m = (flight.high_m - flight.low_m).max(axis=0)
-        self.agents, self.action_shape = (
-            [f"uav_{uav}" for uav in range(count)],
-            (count, 3 if extent_m[2] else 2),
-        )
+        self.agents = [f"uav_{uav}" for uav in range(count)]
+        self.action_shape = count, 3 if extent_m[2] else 2
         self.unit_m = float(extent_m[:2].max()) or 1.0
         self.origin_m = np.append(flight.low_m[0, :2] + extent_m[:2] / 2, 0.0)
 

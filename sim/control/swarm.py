@@ -89,7 +89,8 @@ def checked_split(split: Any, seen: SwarmObservation) -> Shares:
         (share < 0, "is negative"),
         (~allowed, "goes out of range. Give shares only where seen.in_range is true"),
     ):
-        for at in np.flatnonzero(wrong)[:1]:
+        if wrong.any():
+            at = wrong.argmax()
             raise DecisionError(f"UAV {source[at]}'s share of {share[at]:g} for UAV {target[at]} {fault}.")
     uav = whole.argmin()
     raise DecisionError(f"UAV {uav}'s shares sum to {total[uav]:.9g}, but each row must sum to 1.")

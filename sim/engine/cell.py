@@ -12,10 +12,10 @@ from sim.engine.graph import nearest_uav
 from sim.engine.time_division import Phase, TimeDivision
 from sim.engine.timetable import EventSource, outages, weight_changes
 from sim.engine.world import Demand, Processes, Subject, Uploads, World
-from sim.physics import cell as physics
 from sim.physics.channel import Geometry
 from sim.physics.mobility import Motion
 from sim.scenario import Event
+from sim.scenario.events import LEAVES_AND_APPEARS
 
 
 class CellProcesses(Processes):
@@ -45,39 +45,28 @@ class CellProcesses(Processes):
     def event_sources(self) -> list[EventSource]:
         scenario, given, count, sources = self.scenario, self.scenario.random_events, self._devices.count, []
         if given and given.devices:
-            rng = self.world.rng("failures of devices")
-            sources.append(
-                outages(rng, scenario, given.devices, ("device_off", "device_on"), np.arange(count))
-            )
+            rng, kinds = self.world.rng("failures of devices"), LEAVES_AND_APPEARS["device"]
+            sources.append(outages(rng, scenario, given.devices, kinds, np.arange(count)))
         if given and given.weights:
             sources.append(weight_changes(self.world.rng("weights"), scenario, given.weights, count))
         return sources
 
     def observe(self) -> list[CellObservation]:
         """Draw the slot's gains, for every device, so that the draws do not depend on who is in a cell."""
-        world, devices, channel = self.world, self._devices, self._devices.channel
+        world, devices = self.world, self._devices
         position_m = self._motion.position_m(world.clock.now) if self._motion else devices.position_m
         world.place("device", position_m)
         if world.changed & {"uav", "device"}:
             self._form_cells(position_m)
         gain = self._model.gain(self._geometry, world.slot, self._rng) * self._covered
-        harvest_w = physics.harvest_w(devices.harvest_efficiency, self._wpt_power_w, gain)
-        local_bps = physics.cpu_rate_bps(harvest_w, devices.capacitance, devices.cycles_per_bit)
-        snr = harvest_w * gain / channel.noise_w
+        harvest_w, local_bps, snr = devices.powered(self._wpt_power_w, gain)
         self._radio = gain, self._weight, harvest_w, local_bps, snr
-        weight, local_bps, snr, gain = sealed(
-            np.array([self._weight, local_bps, snr, gain]).take(self._by_cell, 1)
-        )
+        by_cell = np.array([self._weight, local_bps, snr, gain]).take(self._by_cell, 1)
+        weight, local_bps, snr, gain = sealed(by_cell)
+        slot, ids, per_nat = world.slot, self._by_cell, devices.channel.bps_per_nat
         return [
             CellObservation(
-                weight[span],
-                local_bps[span],
-                snr[span],
-                channel.bps_per_nat,
-                world.slot,
-                uav,
-                self._by_cell[span],
-                gain[span],
+                weight[span], local_bps[span], snr[span], per_nat, slot, uav, ids[span], gain[span]
             )
             for uav, span in self._spans.items()
         ]
@@ -184,9 +173,8 @@ class CellProcesses(Processes):
         self._uav, self._covered = uav, uav >= 0
         outside = np.count_nonzero(uav < 0)
         self._uncovered, self._wpt_power_w = int(outside) - len(off), self.scenario.uavs.wpt_power_w[uav]
-        self._geometry = Geometry(
-            position_m, fleet.position_m[uav], np.arange(len(uav)), uav % len(fleet.alive)
-        )
+        senders, receivers = np.arange(len(uav)), uav % len(fleet.alive)
+        self._geometry = Geometry(position_m, fleet.position_m[uav], senders, receivers)
         self._by_cell = sealed(np.argsort(uav, kind="stable")[outside:])
         ends = np.bincount(uav[self._covered]).cumsum().tolist()
         spans = enumerate(map(slice, [0, *ends], ends))

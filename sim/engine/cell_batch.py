@@ -23,9 +23,8 @@ class CellBatch(Batch):
         self._devices, self._rng = scenario.devices, scenario.rng("fading", episode)
         device = np.broadcast_to(first.device, (*self.slot.shape, len(first.device)))
         uav = np.zeros_like(device)
-        self._geometry = Geometry(
-            self._devices.position_m[device], scenario.uavs.position_m[uav], device, uav
-        )
+        device_m, uav_m = self._devices.position_m[device], scenario.uavs.position_m[uav]
+        self._geometry = Geometry(device_m, uav_m, device, uav)
         self.seen = self._observe()
 
     @staticmethod
@@ -38,11 +37,8 @@ class CellBatch(Batch):
         devices, channel = self._devices, self._devices.channel
         trace = channel.gain_trace
         gain = channel.model.gain(self._geometry, 0, self._rng) if trace is None else trace[self.slot]
-        harvest_w = physics.harvest_w(devices.harvest_efficiency, self.scenario.uavs.wpt_power_w, gain)
-        local_bps = physics.cpu_rate_bps(harvest_w, devices.capacitance, devices.cycles_per_bit)
-        seen: CellObservation = replace(
-            self.first, slot=self.slot, gain=gain, local_bps=local_bps, snr=harvest_w * gain / channel.noise_w
-        )
+        _, local_bps, snr = devices.powered(self.scenario.uavs.wpt_power_w, gain)
+        seen: CellObservation = replace(self.first, slot=self.slot, gain=gain, local_bps=local_bps, snr=snr)
         return seen
 
     def _outcome(self, decision: Floats) -> CellOutcome:

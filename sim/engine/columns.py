@@ -21,9 +21,8 @@ def tables(closed: Sequence[SlotRecord], scenario: Scenario, tiers: Iterable[Tie
     for part in (_history(closed), *(columns(closed, scenario) for columns in tiers), _fleet(closed)):
         for name, columns in part.items():
             found.setdefault(name, {}).update(columns)
-    slots["completed_bits"] = np.array([record.completed_bits for record in closed]) + slots.pop(
-        "completed_bits", 0.0
-    )
+    of_tiers = slots.pop("completed_bits", 0.0)  # what a tier completes without the ledger
+    slots["completed_bits"] = np.array([record.completed_bits for record in closed]) + of_tiers
     for name in closed[0].bounds:
         slots.setdefault(name, np.array([record.bounds[name] for record in closed]))
     for name in closed[0].notes:

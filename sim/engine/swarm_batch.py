@@ -20,10 +20,8 @@ class SwarmBatch(Batch):
 
     def __init__(self, scenario: Scenario, first: SwarmObservation, worlds: int | None, episode: int) -> None:
         super().__init__(scenario, first, worlds, episode)
-        self._rng, self._reach_bits_per_s = (
-            scenario.rng("tasks", episode),
-            physics.route_bits_per_s(first).sum(-1),
-        )
+        self._rng = scenario.rng("tasks", episode)
+        self._reach_bits_per_s = physics.route_bits_per_s(first).sum(-1)
         self._arrivals = scenario.tasks.arrivals.for_world()
         self._shared = vars(first) | {"backlog_bits": np.zeros((*self.slot.shape, scenario.uavs.count))}
         self.seen = self._observe()

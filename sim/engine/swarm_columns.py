@@ -86,13 +86,10 @@ def swarm_columns(closed: Sequence[SlotRecord], scenario: Scenario) -> Tables:
         slots["energy_bound_j"] = np.where(feasible, [one.bounds["energy_bound_j"] for one in closed], np.nan)
     if uploads := [record.uploads for record in records if record.uploads]:
         # A task mixes uploaded bits evenly with the UAV's own.
-        share = physics.per_bit(
-            np.array([*map(kept_bits, uploads)]), np.array([r.split_bits for r in records]), 0.0
-        )
-        uploaded, wait_s = (
-            done_bits * share[row, source],
-            np.array([one.wait_s for one in uploads])[row, source],
-        )
+        kept = np.array([kept_bits(one) for one in uploads])
+        share = physics.per_bit(kept, np.array([record.split_bits for record in records]), 0.0)
+        uploaded = done_bits * share[row, source]
+        wait_s = np.array([one.wait_s for one in uploads])[row, source]
         slots["upload_task_bits"] = np.array([one.bits for one in uploads]).sum(axis=1)
         slots["upload_done_bits"] = per_slot(uploaded)
         delay = per_slot(uploaded * (wait_s + latency_s))
@@ -124,16 +121,8 @@ def _measured(pieces: Sequence[Piece]) -> Floats:
     """(7, pieces) Their times and joules. `struct` hands them to NumPy in half of the time that a list would take."""
     row = Struct("7d").pack
     rows = [
-        row(
-            one.sent_s,
-            one.arrived_s,
-            one.started_s,
-            one.finished_s,
-            one.sending_s,
-            one.sending_j,
-            one.computing_s,
-        )
-        for one in pieces
+        row(p.sent_s, p.arrived_s, p.started_s, p.finished_s, p.sending_s, p.sending_j, p.computing_s)
+        for p in pieces
     ]
     return np.frombuffer(b"".join(rows)).reshape(-1, 7).T.copy()
 

@@ -11,7 +11,7 @@ import numpy as np
 from sim.arrays import Ints, sealed
 from sim.engine.graph import within_range
 from sim.scenario import Event, EventKind, Scenario
-from sim.scenario.events import OutageKeys, WeightChangeKeys
+from sim.scenario.events import LEAVES_AND_APPEARS, OutageKeys, WeightChangeKeys
 
 SNAP_SLOTS = 1e-9
 """An event this near a slot's start happens at that start: 0.3 s is the start of slot 3 of 0.1 s."""
@@ -51,9 +51,7 @@ def aircraft_outages(scenario: Scenario, episode: int) -> list[EventSource]:
     given, uavs, sources = scenario.random_events, scenario.uavs, []
     if given and given.uavs:
         rng = scenario.rng("failures of uavs", episode)
-        sources.append(
-            outages(rng, scenario, given.uavs, ("uav_fails", "uav_returns"), np.arange(uavs.count))
-        )
+        sources.append(outages(rng, scenario, given.uavs, LEAVES_AND_APPEARS["UAV"], np.arange(uavs.count)))
     if given and given.links and scenario.links:
         rng = scenario.rng("failures of links", episode)
         may_meet = within_range(uavs.position_m, inf if uavs.motion else scenario.links.range_m)
@@ -78,9 +76,8 @@ def outages(
         for time_s in _poisson_times(rng, start_s, scenario.slot_s, len(nodes) / rates.mean_up_s):
             subject = int(rng.integers(len(nodes)))
             if returns_s.get(subject, 0.0) <= time_s:
-                returns_s[subject] = time_s + (
-                    rng.exponential(rates.mean_down_s) if rates.mean_down_s else inf
-                )
+                down_s = rng.exponential(rates.mean_down_s) if rates.mean_down_s else inf
+                returns_s[subject] = time_s + down_s
                 peer = -1 if peers is None else int(peers[subject])
                 for kind, at_s in zip(kinds, (time_s, returns_s[subject]), strict=True):
                     events.append(Event(at_s, kind, int(nodes[subject]), peer, reason="chance"))

@@ -86,11 +86,8 @@ class World:
         self, scenario: Scenario, tiers: Mapping[str, Callable[["World"], Processes]], episode: int = 0
     ) -> None:
         self.scenario, self.episode, self.slot = scenario, episode, 0
-        self.clock, self.ledger, self.graph = (
-            Clock(),
-            Ledger(),
-            range_graph(scenario.uavs.count + scenario.stations.count),
-        )
+        self.clock, self.ledger = Clock(), Ledger()
+        self.graph = range_graph(scenario.uavs.count + scenario.stations.count)
         self.fleet = Fleet(self.clock, scenario, episode, self._battery_empties)
         self.network = Network(self.clock, scenario, self.fleet, self.graph, self.rng("links"))
         self.record = SlotRecord(0, scenario.uavs.count)
@@ -170,9 +167,8 @@ class World:
         self.fleet.move()
         self.place("uav", self.fleet.position_m)
         if self.changed & {"uav", "link"} or (self.scenario.links and self.scenario.links.varies):
-            self.record.link_changes = self.network.rewire(
-                self.slot, [link[1:] for link in self.down("link")]
-            )
+            failed = [(link.node, link.peer) for link in self.down("link")]
+            self.record.link_changes = self.network.rewire(self.slot, failed)
         self.observations = {name: tier.observe() for name, tier in self.tiers.items()}
         self.changed.clear()
 

@@ -23,11 +23,8 @@ def cell_future(scenario: Scenario, episode: int) -> Iterator["CellProspect"]:
     devices, model = scenario.devices, scenario.devices.channel.model.for_world()
     if isinstance(model, FadingPathLoss):
         model = replace(model, rician_k=None)
-    motion = (
-        Motion(devices.motion, devices.position_m, scenario.rng("motion", episode))
-        if devices.motion
-        else None
-    )
+    walk, rng = devices.motion, scenario.rng("motion", episode)
+    motion = Motion(walk, devices.position_m, rng) if walk else None
     rng = scenario.rng("planned fading", episode)
     for slot in range(scenario.slots):
         ground_m = motion.position_m(slot * scenario.slot_s) if motion else devices.position_m
@@ -56,9 +53,7 @@ class CellProspect(Prospect):
         if devices.range_m is not None:
             gain = gain * (pairs.distance_m <= devices.range_m)
 
-        harvest_w = physics.harvest_w(devices.harvest_efficiency, self.scenario.uavs.wpt_power_w[cell], gain)
-        local_bps = physics.cpu_rate_bps(harvest_w, devices.capacitance, devices.cycles_per_bit)
-        snr = harvest_w * gain / devices.channel.noise_w
+        _, local_bps, snr = devices.powered(self.scenario.uavs.wpt_power_w[cell], gain)
         cells = physics.Cell(devices.weight, local_bps, snr, devices.channel.bps_per_nat)
 
         best_bps = node_total(cell, devices.weight * local_bps)
@@ -66,9 +61,8 @@ class CellProspect(Prospect):
             uplink_bps = cells.bps_per_nat * snr * wpt / (1 + node_total(cell, snr) * wpt / (1 - wpt))
             uploads = 1.0 * (uplink_bps > local_bps * np.cbrt(wpt))
             airtime = (1 - wpt) * snr * uploads / (node_total(cell, snr * uploads) + 1e-300)
-            rate_bps = physics.local_rate_bps(cells, uploads, wpt) + physics.uplink_rate_bps(
-                cells, uploads, wpt, airtime
-            )
+            rate_bps = physics.local_rate_bps(cells, uploads, wpt)
+            rate_bps = rate_bps + physics.uplink_rate_bps(cells, uploads, wpt, airtime)
             best_bps = np.maximum(best_bps, node_total(cell, devices.weight * rate_bps))
         cost: Floats = -(best_bps / node_total(cell, np.ones(cell.shape))).sum(axis=1) / 1e6
         return cost

@@ -56,7 +56,6 @@ def weighted_rate_bps(
 ) -> Floats:
     """The weighted sum computation rate (eq. 8)."""
     local = local_rate_bps(cell, offloaded, wpt_share)
-    rate: Floats = (cell.weight * (local + uplink_rate_bps(cell, offloaded, wpt_share, airtime_share))).sum(
-        -1
-    )
+    uplink = uplink_rate_bps(cell, offloaded, wpt_share, airtime_share)
+    rate: Floats = (cell.weight * (local + uplink)).sum(-1)
     return rate

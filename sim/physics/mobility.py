@@ -60,12 +60,8 @@ class Walk(MobilityModel):
 
     def __init__(self, speed_m_per_s: Floats, pause_s: float, area_m: Floats, radius_m: float | None) -> None:
         """`area_m` is [[x low, x high], [y low, y high]]."""
-        self.speed_m_per_s, self.pause_s, self.area_m, self.radius_m = (
-            speed_m_per_s,
-            pause_s,
-            area_m,
-            radius_m,
-        )
+        self.speed_m_per_s, self.pause_s = speed_m_per_s, pause_s
+        self.area_m, self.radius_m = area_m, radius_m
         self._left_s, self._trip_s = np.full(len(speed_m_per_s), -np.inf), np.ones(len(speed_m_per_s))
 
     def position_m(self, start_m: Floats, time_s: float, rng: np.random.Generator) -> Floats:

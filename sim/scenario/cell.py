@@ -9,6 +9,7 @@ from pydantic import Field
 
 from sim.arrays import Floats, sealed
 from sim.errors import InputError
+from sim.physics.cell import cpu_rate_bps, harvest_w
 from sim.physics.channel import ChannelModel, FadingPathLoss, GainTrace
 from sim.physics.mobility import MobilityModel, Walk
 from sim.scenario import limits
@@ -119,6 +120,12 @@ class Devices:
     capacitance: Floats
     motion: MobilityModel | None
     channel: Channel
+
+    def powered(self, wpt_power_w: Floats, gain: Floats) -> tuple[Floats, Floats, Floats]:
+        """Each device's harvested power, and the `local_bps` and `snr` of a `Cell` that follow from it."""
+        power_w = harvest_w(self.harvest_efficiency, wpt_power_w, gain)
+        local_bps = cpu_rate_bps(power_w, self.capacitance, self.cycles_per_bit)
+        return power_w, local_bps, power_w * gain / self.channel.noise_w
 
 
 def _fill_defaults(data: dict[str, Any]) -> None:

@@ -20,11 +20,8 @@ class Follow(FlightController):
         self._centres_m = np.empty((0, 2))
 
     def decide(self, seen: FlightObservation) -> Floats:
-        ground_m, live, goal_m = (
-            seen.ground_m[seen.weight > 0, :2],
-            np.flatnonzero(seen.alive),
-            seen.position_m.copy(),
-        )
+        ground_m, live = seen.ground_m[seen.weight > 0, :2], np.flatnonzero(seen.alive)
+        goal_m = seen.position_m.copy()
         if count := min(len(live), len(ground_m)):
             self._centres_m = self._centres(ground_m, count)
             uav, centre = linear_sum_assignment(cdist(goal_m[live, :2], self._centres_m))

@@ -73,15 +73,8 @@ class FlightActor(Actor):
     def forward(self, observation: Observation) -> Tensor:
         pairs, weight = self.survey(observation["uav"], observation), observation["weight"][:, None]
         waiting = observation["waiting"][:, None]
-        inputs = (
-            pairs.log_distance,
-            2 * pairs.share - 1,
-            pairs.load,
-            pairs.crowding,
-            pairs.height,
-            weight - 1,
-            waiting,
-        )
+        of_uav = 2 * pairs.share - 1, pairs.load, pairs.crowding, pairs.height
+        inputs = pairs.log_distance, *of_uav, weight - 1, waiting
         as_own, as_any, climb = _apply(self.score, *inputs).unbind(-1)
         # Means, over a UAV's own nodes and over all, keep their size in a larger world.
         own = weight * pairs.share / ((weight * pairs.share).sum(2, keepdim=True) + 0.5)
@@ -108,17 +101,9 @@ class Coverage(nn.Module):
     def forward(self, uav: Tensor, observation: Observation) -> Tensor:
         pairs, weight = self.survey(uav, observation), observation["weight"]
         nearest, height = ((pairs.share * values).sum(1) for values in (pairs.log_distance, pairs.height))
-        inputs = (
-            nearest,
-            (-2 * nearest).exp(),
-            pairs.crowding[:, 0],
-            height,
-            weight - 1,
-            observation["waiting"],
-        )
-        summary = (weight[..., None] * _apply(self.each, *inputs)).sum(1) / (
-            weight.sum(1, keepdim=True) + 1e-9
-        )
+        crowding, waiting = pairs.crowding[:, 0], observation["waiting"]
+        each = _apply(self.each, nearest, (-2 * nearest).exp(), crowding, height, weight - 1, waiting)
+        summary = (weight[..., None] * each).sum(1) / (weight.sum(1, keepdim=True) + 1e-9)
         return summary[:, 0] + _apply(self.whole, *summary.unbind(-1))[:, 0]
 
 
@@ -147,9 +132,8 @@ class FlightCritic(Critic):
             uav = (uav + self._step * action).clamp(*self._box)
         later, objective = self.later(uav, observation), self._objective
         if isinstance(objective, Cost):
-            return objective.outputs(objective.usual_cost + cost, torch.tensor(-1.0), torch.zeros(()), later)[
-                None
-            ]
+            never_late, no_doubt = torch.tensor(-1.0), torch.zeros(())
+            return objective.outputs(objective.usual_cost + cost, never_late, no_doubt, later)[None]
         value: Tensor = (later - cost)[None, :, None]
         return value
 

@@ -7,6 +7,7 @@ checks each decision, counts energy and writes the tables.
 
 import argparse
 from itertools import islice
+from resource import RUSAGE_SELF, getrusage
 from tempfile import TemporaryDirectory
 
 import numpy as np
@@ -105,6 +106,15 @@ def scaling(name: str, tasks: int, rounds: int) -> None:
         print(f"{users:6,} users: greedy on {name}, {1e6 * cpu_s / counts[users]:5.1f} µs a task")
 
 
+def memory(tasks: int) -> None:
+    """The peak is the process's own, so this comes before the rest."""
+    for count in (tasks, 4 * tasks):
+        run(world("hotspots_queued", 10_000, count), "greedy")
+        print(
+            f"10,000 users: {getrusage(RUSAGE_SELF).ru_maxrss / 1024:.0f} MiB at the peak after {count:,} tasks"
+        )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tasks", type=int, default=100_000)
@@ -112,6 +122,7 @@ def main() -> None:
     options = parser.parse_args()
     for name in ("hotspots", "hotspots_queued"):
         run(world(name, 30, 10), "greedy")  # imports and compiling
+    memory(2 * options.tasks)
     for users in (30, 300, 3000):
         against_simpy(users, options.tasks, options.rounds)
     for name in ("hotspots_queued", "hotspots"):

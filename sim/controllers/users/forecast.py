@@ -13,6 +13,8 @@ from sim.physics.users import uplink_bps
 
 STEPS = 20
 """A divisible task's offloaded share is a multiple of one over this."""
+CANDIDATES = 4
+"""A task tries this many access nodes: those where its upload would end first."""
 
 GIVEN = ("bits", "cycles", "deadline_s", "waited_s", "weight", "max_cpu_hz", "capacitance", "max_power_w")
 TASK = np.dtype(
@@ -123,22 +125,21 @@ def _choose_all(
 ) -> None:
     """Fill in each task's choice, and add its work to the queues that the next task sees."""
     user_s_per_j, uav_s_per_j, late_s, slot_s = constants
-    mean_weight = 0.0
+    mean_weight, uploaded_s = 0.0, np.empty(len(uplinks))
     for task in tasks:
         mean_weight += task.weight / len(tasks)
     for i, task in enumerate(tasks):
         terms = Terms(user_s_per_j, late_s, mean_weight / task.weight, slot_s * (1 - (i + 1) / len(tasks)))
         cpu, task.server, task.access, task.offloaded = cpus[task.user], -1, -1, 0.0
         least_s, task.cpu_hz = _with_best_clock(task, cpu, 1.0, 0.0, terms)
-        quickest_s = math.inf
-        for a in range(len(uplinks)):
-            whole_s = task.bits / rate_bps[i, a] + task.cycles / server_hz[a]
-            quickest_s = min(quickest_s, uplinks[a].backlog_s + servers[a].backlog_s + whole_s)
-
         for a, uplink in enumerate(uplinks):
-            upload_s = task.bits / rate_bps[i, a]
-            if uplink.backlog_s + upload_s >= 3 * quickest_s:  # too slow to be worth a closer look
-                continue
+            uploaded_s[a] = uplink.backlog_s + task.bits / rate_bps[i, a]
+
+        for _ in range(CANDIDATES):
+            a = int(uploaded_s.argmin())
+            if uploaded_s[a] == math.inf:
+                break
+            uplink, upload_s, uploaded_s[a] = uplinks[a], task.bits / rate_bps[i, a], math.inf
             # The server is chosen as if for the whole task, and then the share.
             s, server_cost_s, energy_s = a, math.inf, 0.0
             for j, server in enumerate(servers):

@@ -20,7 +20,7 @@ class UsersOptions(options.ActorCriticOptions):
     """γ. Where nothing waits, no decision affects a later slot."""
     initial_slots: int = Field(128, ge=0, le=10**6)
     """Further slots before the first update."""
-    held_out_slots: Slots = 50
+    held_out_slots: Slots = 25
     """The slots on which each row of the learning curve is measured."""
     actor_layers: Layers = (32, 32)
     """The hidden layers of the one network that serves every task and node."""
@@ -38,13 +38,13 @@ class UsersOptions(options.ActorCriticOptions):
 
 
 class MaddpgOptions(UsersOptions, options.MaddpgOptions):
-    updates: Updates = 2000
+    updates: Updates = 5500
     """The length of training."""
     engine_slots_per_update: Slots = 4
     """New slots before each update."""
-    batch: Slots = 32
+    batch: Slots = 24
     """Slots in each gradient step. Each has many tasks."""
-    buffer: Capacity = 2000
+    buffer: Capacity = 1000
     """The replay buffer keeps this many of the latest slots."""
     critics: Literal["shared"] = "shared"
     """One central critic gives every user's cost, and the actor climbs their sum."""
@@ -52,12 +52,14 @@ class MaddpgOptions(UsersOptions, options.MaddpgOptions):
     """Adam's, at the start. Low, so that the actor does not run ahead of what the critic knows."""
     critic_learning_rate: Rate = 6e-3
     """Adam's, at the start."""
-    last_noise: Noise = 0.15
-    """The noise at the end."""
+    first_noise: Noise = 0.3
+    """The standard deviation of the Gaussian noise on the actor's logits, at the start."""
+    last_noise: Noise = 0.07
+    """The same at the end."""
 
 
 class PpoOptions(UsersOptions, options.PpoOptions):
-    updates: Updates = 250
+    updates: Updates = 480
     """The length of training."""
     engine_slots_per_update: Slots = 64
     """New slots before each update."""
@@ -65,9 +67,7 @@ class PpoOptions(UsersOptions, options.PpoOptions):
     """Slots in each gradient step. Each has many tasks."""
     epochs: int = Field(2, ge=1, le=1000)
     """Passes over each update's slots."""
-    actor_learning_rate: Rate = 2e-3
-    """Adam's, at the start."""
     first_noise: Noise = 0.4
     """The standard deviation of the Gaussian noise on the actor's logits, at the start."""
-    last_noise: Noise = 0.2
+    last_noise: Noise = 0.15
     """The same at the end."""

@@ -186,6 +186,9 @@ def fit_prices(
                 _add_curvature(options[own], quotes[own], prices, temperature[i], matrix, first)
             factorise(matrix, first)
             solve(matrix, first, step)
+            for k in range(size):
+                if not math.isfinite(step[k]):  # at a kink the measured curvature may have the wrong sign
+                    step[k] = demand[k] - 1
             accepted_s, length = soft_s, min(1.0, 3 * length)
         for k in range(size):
             if accepted[k] > 0:

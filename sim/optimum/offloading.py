@@ -75,7 +75,7 @@ class Search:
         self.starts = first_of_each_task(options)
         self.best = Solution(pinned, np.inf, 0.0)
         self.tried: dict[bytes, float] = {}
-        """A bound on the cost of each choice of options that was tried."""
+        """A bound on the cost of each choice of options that needs no second try."""
         self.numbers, tasks = count(), len(slot.bits)
         self.gap, self.branchings = (1e-7, 2000) if tasks <= FEW_TASKS else (1e-3, 1000 // tasks)
 
@@ -114,25 +114,28 @@ class Search:
                 break
         else:
             chosen = rounded(options, starts, quotes, prices)
-            if chosen.tobytes() not in self.tried:
-                self.tried[chosen.tobytes()] = self._try(chosen.copy(), prices, quotes, bound_s)
+            least_s = self.tried.get(chosen.tobytes()) or self._try(chosen, prices, quotes, bound_s)
             if np.isfinite(quotes["cost_s"]).sum() == len(starts) - 1:  # no choice is left
-                bound_s = max(bound_s, self.tried[chosen.tobytes()])
+                bound_s = max(bound_s, least_s)
         return Branch(bound_s, next(self.numbers), prices, quotes)
 
     def _try(self, chosen: Ints, prices: Floats, quotes: Records, bound_s: float) -> float:
         """Solve for one option of each task, and keep the result if it is the best yet. Returns its bound."""
         options, own = self.options[chosen], quotes[chosen]
         hurried = np.isfinite(options["limit_s"]) & (options["server"] != LOCAL)
-        # Deadlines that cannot all be kept would raise the prices for ever.
-        ceiling_s = min(self.best.cost_s, 4 * bound_s if hurried.any() else np.inf)
+        ceiling_s = self.best.cost_s
+        if guessed := ceiling_s == np.inf and hurried.any():
+            # Deadlines that cannot all be kept would raise the prices for ever.
+            ceiling_s = 4 * (bound_s + options["weight"] @ options["fixed_s"])
         fitted = prices * (first_prices(options, len(self.slot.server_hz)) > 0)
         least_s = fit_prices(options, np.arange(len(own) + 1), own, fitted, self.slot.weight, FULL, ceiling_s)
+        if least_s < ceiling_s or not guessed:
+            self.tried[chosen.tobytes()] = least_s
         if least_s < ceiling_s:
             allocation = allocation_of(self.slot, options, own, self.pinned)
             cost_s = float(task_costs(self.slot, allocation).cost_s.sum())
             self.best = min(self.best, Solution(allocation, cost_s, 0.0), key=lambda found: found.cost_s)
-        elif self.best.cost_s == np.inf:
+        elif guessed:
             for task in _greediest(options, own, hurried):
                 rivals = np.arange(self.starts[task], self.starts[task + 1])
                 late = rivals[np.isinf(self.options["limit_s"][rivals])]

@@ -122,7 +122,9 @@ def _best_route_speed(option: Option, route: Route) -> float:
         low, least_s = option.offloaded / option.limit_s, option.offloaded / high
     if not _in_time(least_s, option):
         return 0.0
-    return sign_change(_excess_speed, (option, route), max(low, NEGLIGIBLE * min(high, local)), high)
+    return sign_change(
+        _excess_speed, (option, route), max(low, NEGLIGIBLE * min(high, local or option.max_speed)), high
+    )
 
 
 @kernel

@@ -10,7 +10,7 @@ from sim.control import UsersDecision
 from sim.control.users_view import UsersView
 from sim.physics.users import Allocation, task_costs
 from sim.scenario import load
-from tests.engine.users import line, play
+from tests.engine.users import CROWD, line, play
 
 
 @pytest.mark.parametrize("queueing", ["none", "fifo", "shared"])
@@ -70,25 +70,6 @@ def random_decisions(scenario, seed):
         return chosen._replace(airtime_share=chosen.airtime_share * rng.uniform(0.5, 1))
 
     return decide
-
-
-CROWD = {
-    "slots": 12,
-    "slot_s": 0.4,
-    "area_m": [[0, 500], [0, 500]],
-    "uavs": {"count": 4, "positions": "random", "cpu_ghz": {"uniform": [5, 20]}, "capacitance": 5e-30},
-    "links": {"range_m": 300},
-    "stations": {"positions_m": [[0, 0, 20]]},
-    "users": {
-        "count": 6,
-        "range_m": 280,
-        "weight": {"uniform": [0.5, 2]},
-        "motion": {"speed_m_per_s": 60},
-        "tasks": {"arrivals": {"poisson_per_s": 2}, "deadline_s": {"uniform": [0.2, 3]}},
-        "radio": {"fading": "rician"},
-        "cost": {"uav_s_per_j": 0.2},
-    },
-}
 
 
 @settings(max_examples=12, phases=[Phase.generate])

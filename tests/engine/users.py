@@ -9,6 +9,25 @@ from sim.plugins.choice import choose
 from sim.plugins.models import load_with_models
 from sim.simulation import Simulation
 
+CROWD = {
+    "slots": 12,
+    "slot_s": 0.4,
+    "area_m": [[0, 500], [0, 500]],
+    "uavs": {"count": 4, "positions": "random", "cpu_ghz": {"uniform": [5, 20]}, "capacitance": 5e-30},
+    "links": {"range_m": 300},
+    "stations": {"positions_m": [[0, 0, 20]]},
+    "users": {
+        "count": 6,
+        "range_m": 280,
+        "weight": {"uniform": [0.5, 2]},
+        "motion": {"speed_m_per_s": 60},
+        "tasks": {"arrivals": {"poisson_per_s": 2}, "deadline_s": {"uniform": [0.2, 3]}},
+        "radio": {"fading": "rician"},
+        "cost": {"uav_s_per_j": 0.2},
+    },
+}
+"""Everything at once: a station, relays, a short range, motion, fading, weights and deadlines."""
+
 
 def line(uavs=1, **users):
     """UAVs 100 m apart at a height of 10 m, and a user below the first, with a task of 1 Mbit and 1e9 cycles.

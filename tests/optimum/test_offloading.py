@@ -118,6 +118,23 @@ def test_no_allocation_beats_the_bound_and_the_optimum_is_allowed(slot):
     assert min(rivals_s) >= bound_s * (1 - 1e-9)
 
 
+def test_values_are_found_for_a_whole_task_whose_unused_clock_is_pinned_at_zero():
+    slot = random_slot(2, 3, 2, deadline_s=0.12, user_s_per_j=0.0, uav_s_per_j=0.2, divisible=False)
+    node, unknown = np.array([0, 0, 1]), np.full(3, np.nan)
+    found = best_completion(slot, Allocation(node, node, np.ones(3), np.zeros(3), unknown, unknown, unknown))
+    choices = product([True, False], repeat=3)
+    assert found.cost_s == pytest.approx(
+        min(scipy_cost_s(slot, range(3), node, node, one) for one in choices)
+    )
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_right_tasks_are_late_when_not_all_can_be_in_time(seed):
+    slot = random_slot(seed, 3, 1, side_m=150.0, deadline_s=0.17, late_s=100.0, divisible=False)
+    found = best_allocation(slot)
+    assert (found.cost_s, found.bound_s) == pytest.approx((enumerated_cost_s(slot, True),) * 2, rel=1e-6)
+
+
 def test_any_prices_give_a_bound_and_the_fitted_ones_a_close_one():
     slot = random_slot(1, 30, 3)
     found = best_allocation(slot)

@@ -1,10 +1,16 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
+from hypothesis import Phase, given, settings
+from hypothesis import strategies as st
 
 from sim import api
 from sim.control import UsersController
 from sim.errors import RunError
-from tests.engine.users import line, play
+from sim.experiments.study.file import find_study, plan_study
+from sim.progress import silent
+from tests.engine.users import CROWD, line, play
 
 RULES = ["lc", "co", "random", "greedy", "optimal"]
 
@@ -22,6 +28,19 @@ def test_optimal_is_near_the_bound_on_hotspots(keys, most):
     run = play("hotspots", "users=optimal", keys | {"slots": 15}, bounds=True)
     assert 0 <= gap(run) <= most
     assert "users.tasks.deadline_s" not in keys or np.isclose(run.tasks.latency_s, 0.45).any()
+
+
+@pytest.mark.filterwarnings("error")
+@settings(max_examples=10, phases=[Phase.generate])
+@given(st.integers(0, 10**6), st.booleans(), st.booleans(), st.sampled_from([0.0, 1.0, 30.0]))
+def test_no_rule_beats_the_bound_or_optimal_in_any_slot(seed, divisible, drop_late, price):
+    tasks = {"users.tasks.divisible": divisible, "users.tasks.drop_late": drop_late}
+    keys = tasks | {"seed": seed, "queueing": "none", "slots": 4, "users.cost.user_s_per_j": price}
+    keys |= {"users.motion": None, "users.tasks.deadline_s": {"uniform": [0.1, 0.8]}}
+    best = play(CROWD, "optimal", keys, bounds=True).slots.query("tasks > 0")
+    assert best.cost_s.to_numpy() == pytest.approx(best.cost_bound_s, rel=1e-3)
+    for name in RULES[:-1]:
+        assert (play(CROWD, name, keys).slots.cost_s[best.index] >= best.cost_bound_s * (1 - 1e-9)).all()
 
 
 def test_greedy_costs_a_third_of_the_better_baseline_with_queues():
@@ -103,3 +122,11 @@ def test_a_users_own_controller_is_told_its_outcomes_and_named_in_errors(tmp_pat
     assert metrics["cost_gap"] == pytest.approx(0, abs=1e-6)  # with one UAV, the best values are the optimum
     with pytest.raises(RunError, match="Nearest, slot 3: task 30 of user 0 has server = 9"):
         api.run("one_uav", Nearest, out=tmp_path / "bad")
+
+
+def test_the_shipped_study_draws_each_varied_key():
+    study, plans = plan_study(find_study(Path("users")), True, silent)
+    assert not any(plan.warnings for plan in plans.values())
+    for experiment in study.experiments:
+        key = experiment.vary[0].partition("=")[0].replace(".", "-")
+        assert [figure.file for figure in experiment.figures] == [f"over-{key}-{experiment.scenario}"]

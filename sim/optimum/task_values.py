@@ -3,7 +3,7 @@
 Let the user's CPU get through z tasks a second, and the route through v. Both parts of a divisible task should
 end together, after T = 1/(v + z), so it costs (1 + A·z³ + c·v)·T, where c is the cost of the energy that
 offloading all of it would take. Three searches lie inside each other: for the power, for v, and for z. Each
-ends where its slope is zero, and docs/users.md shows that only the least cost has no slope in all three.
+ends where its slope is zero. The tests check the result against SciPy's, for every set of pinned values.
 """
 
 import math

@@ -98,9 +98,8 @@ class UsersBatch(Batch):
         users, worlds = self._users, self.slot.size
         self.uav_m = np.tile(self.scenario.uavs.position_m, (*self.slot.shape, 1, 1))
         start_m = np.tile(users.position_m, (worlds, 1))
-        self._motion = users.motion and Motion(
-            _side_by_side(users.motion, worlds), start_m, self._rng[MOTION_STREAM]
-        )
+        model = users.motion and _side_by_side(users.motion, worlds)
+        self._motion = Motion(model, start_m, self._rng[MOTION_STREAM]) if model else None
 
 
 def _side_by_side(model: MobilityModel, worlds: int) -> MobilityModel:

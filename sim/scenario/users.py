@@ -121,6 +121,7 @@ USERS = Section(
         ("stations.positions_m", "stations.positions"),
         ("users.motion.area_m", "users.motion.radius_m", "users.motion.track"),
         ("users.motion.groups", "users.motion.radius_m", "users.motion.track"),
+        ("users.motion.spread_m", "users.motion.radius_m", "users.motion.track"),
         ("users.tasks.arrivals.probability", "users.tasks.arrivals.poisson_per_s"),
         ("users.radio.noise_dbm", "users.radio.noise_dbm_per_hz"),
     ),

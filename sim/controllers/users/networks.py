@@ -96,7 +96,8 @@ class TaskCritic(Critic):
     def costs(self, observation: Observation, choice: Tensor, offloaded: Tensor) -> Tensor:
         """(users, b, 1) Negated, as rewards are."""
         at_nodes = self.pairs(observation, choice, offloaded)[..., 0].clamp(max=5).exp()
-        return -(observation["local"] * (choice * at_nodes).sum(-1)).T[..., None]
+        cost: Tensor = observation["local"] * (choice * at_nodes).sum(-1)
+        return -cost.T[..., None]
 
 
 class Baseline(TaskCritic):

@@ -89,11 +89,8 @@ class UsersController(Controller):
 
 def checked_users(decision: Any, seen: UsersObservation) -> Allocation:
     """The decision in full. Values that play no part in a task become 0."""
-    given = (
-        UsersDecision(*decision)
-        if isinstance(decision, UsersDecision | Allocation)
-        else UsersDecision(decision)
-    )
+    in_full = isinstance(decision, UsersDecision | Allocation)
+    given = UsersDecision(*decision) if in_full else UsersDecision(decision)
     server = _nodes(given.server, "server", seen)
     offloaded = _offloaded(given.offloaded, server, seen)
     sends, computes = offloaded != 0, offloaded != 1
@@ -159,9 +156,8 @@ def _amounts(value: Any, name: str, most: Floats, used: Bools, seen: UsersObserv
     valid = ~used | ((amount >= LEAST_SHARE * most) & (amount <= most * (1 + SUM_TOLERANCE)))
     if not valid.all():
         top = most[valid.argmin()]
-        _require(
-            valid, seen, name, amount, f"it must be above 0, from {LEAST_SHARE * top:g} to at most {top:g}"
-        )
+        rule = f"it must be above 0, from {LEAST_SHARE * top:g} to at most {top:g}"
+        _require(valid, seen, name, amount, rule)
     return np.where(used, np.minimum(amount, most), 0.0)
 
 

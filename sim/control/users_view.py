@@ -48,12 +48,10 @@ class UsersView(View):
         tasks, per_s = np.maximum(self._by_user(np.ones(seen.bits.shape), seen), 1), 1 / self.unit_s
         rate_bps = uplink_bps(seen, seen.max_power_w[..., None], seen.gain)
         upload = (seen.bits * per_s)[..., None] / np.maximum(rate_bps, 1e-30)
+        left = np.maximum(seen.deadline_s - seen.waited_s, 0) * (seen.bits > 0) * per_s
         found = {
             "local": self._by_user(seen.cycles * per_s / seen.max_cpu_hz, seen),
-            "left": self._by_user(
-                np.maximum(seen.deadline_s - seen.waited_s, 0) * (seen.bits > 0) * per_s, seen
-            )
-            / tasks,
+            "left": self._by_user(left, seen) / tasks,
             "upload": self._by_user(upload, seen),
             "compute": self._by_user(seen.cycles[..., None] * (per_s / seen.server_hz), seen),
         }

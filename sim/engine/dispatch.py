@@ -16,7 +16,7 @@ from sim.engine.server import InfiniteServer
 from sim.engine.task import Task, User
 from sim.engine.uplink import Uplink, Upload
 from sim.engine.world import World
-from sim.physics.routes import Routes
+from sim.physics.routes import RelayRoutes
 from sim.physics.users import DROPPED_AT, Allocation, uplink_bps
 from sim.scenario.user_tasks import NewTasks
 
@@ -43,14 +43,10 @@ class Dispatcher:
         self._uplinks = [Uplink(clock, self._users.radio, node) for node in range(nodes * self._queues)]
         self._cpus = [cpu.server for cpu in world.network.cpus]
         self._cpus += [cpu_type(clock, None) for _ in range(scenario.stations.count)]
-        j_per_cycle = np.append(
-            self._users.uav_j_per_cycle[: scenario.uavs.count], scenario.stations.j_per_cycle
-        )
-        self._server_hz, self._server_w = (
-            self._users.server_hz.tolist(),
-            (j_per_cycle * self._users.server_hz).tolist(),
-        )
-        self._routes = Routes(np.zeros((nodes, nodes)))
+        of_uavs = self._users.uav_j_per_cycle[: scenario.uavs.count]
+        server_w = np.append(of_uavs, scenario.stations.j_per_cycle) * self._users.server_hz
+        self._server_hz, self._server_w = self._users.server_hz.tolist(), server_w.tolist()
+        self._routes = RelayRoutes(np.zeros((nodes, nodes)))
         self._link_j_per_bit: Floats | None = None
         self._idle = sealed(np.zeros((nodes, nodes)))
 
@@ -61,11 +57,9 @@ class Dispatcher:
         network = self._world.network
         if network.j_per_bit is not self._link_j_per_bit:
             if not np.array_equal(network.s_per_bit, self._routes.link_s_per_bit):
-                self._routes = Routes(network.s_per_bit)
-            self._link_j_per_bit, self._relay_j_per_bit = (
-                network.j_per_bit,
-                self._routes.total(network.j_per_bit),
-            )
+                self._routes = RelayRoutes(network.s_per_bit)
+            self._link_j_per_bit = network.j_per_bit
+            self._relay_j_per_bit = self._routes.total(network.j_per_bit)
 
     def state(self, user: Ints) -> dict[str, Any]:
         """The fields of an observation that tell of routes, queues and batteries, for tasks of these users."""
@@ -106,17 +100,12 @@ class Dispatcher:
                 own.cpu.put(task.local)
             if offloaded:
                 up = Hop(own.radio or self._uplinks[access], 1 / (airtime * bps), airtime * power_w)
-                cpu = Hop(
-                    self._cpus[server],
-                    per_bit / (share * self._server_hz[server]),
-                    share * self._server_w[server],
-                )
-                task.nodes = (access,) if access == server else tuple(self._routes.nodes(access, server))
-                links = (
-                    ()
-                    if access == server
-                    else (self._world.network.link(*ends) for ends in pairwise(task.nodes))
-                )
+                server_hz, server_w = share * self._server_hz[server], share * self._server_w[server]
+                cpu = Hop(self._cpus[server], per_bit / server_hz, server_w)
+                task.nodes, links = (access,), []
+                if access != server:
+                    task.nodes = tuple(self._routes.nodes(access, server))
+                    links = [self._world.network.link(*ends) for ends in pairwise(task.nodes)]
                 task.upload = upload = Upload(slot, offloaded * bits, (up, *links, cpu), task.piece_ends)
                 upload.user, upload.battery = user, own.battery
                 up.server.put(upload)

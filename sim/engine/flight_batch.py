@@ -10,20 +10,8 @@ from sim.control.flight import FlightObservation, FlightOutcome
 from sim.engine.batch import Batch
 from sim.engine.users_batch import UsersBatch
 from sim.physics.flight import flight_power_w
-from sim.physics.users import Allocation, whole_to_best_gain
+from sim.physics.users import PER_TASK, Allocation, whole_to_best_gain
 from sim.scenario import Scenario
-
-PER_TASK = (
-    "bits",
-    "cycles",
-    "deadline_s",
-    "waited_s",
-    "weight",
-    "max_cpu_hz",
-    "capacitance",
-    "max_power_w",
-    "gain",
-)
 
 
 class FlightBatch(Batch):
@@ -75,7 +63,7 @@ class FlightBatch(Batch):
         columns = [np.array(column) for column in allocation]
         for world in np.ndindex(self.slot.shape):
             has_task = (*world, tasks.bits[world] > 0)
-            one = replace(tasks, **{name: getattr(tasks, name)[has_task] for name in PER_TASK})
+            one = replace(tasks, **{name: getattr(tasks, name)[has_task] for name in (*PER_TASK, "gain")})
             for column, best in zip(columns, best_allocation(one).allocation, strict=True):
                 column[has_task] = best
         return Allocation._make(columns)

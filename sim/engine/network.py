@@ -147,9 +147,8 @@ class Network:
     def backlogs(self) -> tuple[Floats, dict[tuple[int, int], float]]:
         """The bits that are at each CPU or on their way to it, and those that each busy link has yet to send."""
         at_cpus, on_links = [cpu.server.remaining_bits() for cpu in self.cpus], {}
-        if (
-            self._scenario.users and self._scenario.queueing != "none"
-        ):  # their bits take other numbers of cycles
+        if self._scenario.users and self._scenario.queueing != "none":
+            # Users' bits take other numbers of cycles, so their time is counted in the swarm's bits.
             at_cpus = [cpu.server.remaining_s() / cpu.s_per_bit for cpu in self.cpus]
         for source, links in enumerate(self._links[: len(at_cpus)]):
             for target, link in links.items():

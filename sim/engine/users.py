@@ -37,10 +37,8 @@ class UsersProcesses(Processes):
         assert self.scenario.users
         self._users = users = self.scenario.users
         self._slots, self._count = user_slots(self.scenario, world.episode), 0
-        self._radio, self._rng = (
-            replace(users.radio, channel=users.radio.channel.for_world()),
-            world.rng("uplinks"),
-        )
+        self._radio = replace(users.radio, channel=users.radio.channel.for_world())
+        self._rng = world.rng("uplinks")
         self._empty, self._on = np.zeros(users.count, bool), np.ones(users.count, bool)
         self.dispatcher = Dispatcher(world, self._battery_empties)
 
@@ -59,13 +57,10 @@ class UsersProcesses(Processes):
             self._on[:] = True
             self._on[[subject.node for subject in world.down("user")]] = False
         if world.changed & {"uav", "user"} or not self._radio.channel.stateless:
-            self._node_m, self._alive = (
-                with_stations(self.scenario, world.fleet.position_m),
-                world.network.alive(),
-            )
-            self._mean_gain = (
-                self._radio.gain(now.position_m, self._node_m, world.slot, self._rng) * self._alive
-            )
+            self._node_m = with_stations(self.scenario, world.fleet.position_m)
+            self._alive = world.network.alive()
+            gain = self._radio.gain(now.position_m, self._node_m, world.slot, self._rng)
+            self._mean_gain = gain * self._alive
         self._gain = self._mean_gain if now.fading is None else self._mean_gain * now.fading
         self.dispatcher.follow(self._gain)
         self._lose_broken_routes()
@@ -100,9 +95,8 @@ class UsersProcesses(Processes):
         gain = self._gain[new.user, allocation.access] * (allocation.access != LOCAL)
         record.unsettled += len(new.user)
         record.rows += len(new.user)
-        self._record = UsersRecord(
-            self._task, new, allocation, gain, self._shown, self.dispatcher.start(new, allocation, gain)
-        )
+        tasks = self.dispatcher.start(new, allocation, gain)
+        self._record = UsersRecord(self._task, new, allocation, gain, self._shown, tasks)
 
     def end_slot(self) -> UsersRecord:
         return self._record
@@ -110,9 +104,8 @@ class UsersProcesses(Processes):
     def demand(self) -> Demand:
         waiting_bits = np.array(self.dispatcher.open_bits).clip(0)
         waiting_bits += np.bincount(self.seen.user, self.seen.bits, len(waiting_bits))
-        return Demand(
-            self.world.position_m["user"], self._users.weight * (self._on & ~self._empty), waiting_bits
-        )
+        weight = self._users.weight * (self._on & ~self._empty)
+        return Demand(self.world.position_m["user"], weight, waiting_bits)
 
     def stop(self, subject: Subject, cause: str) -> None:
         """Lose what needed the subject. The network has already lost what was on its own servers."""

@@ -36,9 +36,8 @@ def users_columns(closed: Sequence[SlotRecord], scenario: Scenario) -> Tables:
 
     def per_uav(values: Floats) -> Floats:
         served = (tasks["server"] != LOCAL) & (tasks["server"] < uavs)
-        return np.bincount((row * uavs + tasks["server"])[served], values[served], len(closed) * uavs).astype(
-            float
-        )
+        place = row * uavs + tasks["server"]
+        return np.bincount(place[served], values[served], len(closed) * uavs).astype(float)
 
     lost = ~np.isnan(tasks["lost_s"])
     slots: Columns = {
@@ -56,9 +55,8 @@ def users_columns(closed: Sequence[SlotRecord], scenario: Scenario) -> Tables:
         # The solver knows of no failures, and a task that is lost may cost less than one that is very late.
         shown = np.concatenate([record.shown for record in records])
         struck = total(shown & lost & (tasks["outcome"] != "dropped")) > 0
-        bound_s = np.array([record.bounds["cost_bound_s"] for record in closed]) + total(
-            tasks["cost_s"] * ~shown
-        )
+        bound_s = np.array([record.bounds["cost_bound_s"] for record in closed])
+        bound_s = bound_s + total(tasks["cost_s"] * ~shown)
         slots["cost_bound_s"] = np.where(struck, np.nan, per_bit(bound_s, count, np.nan))
     return {
         "slots": slots,

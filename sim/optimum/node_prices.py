@@ -114,13 +114,8 @@ def _add_curvature(
                 if quotes[other].chance >= 1e-6 and quotes[other].offloaded > 0:
                     scale = covariance * price[k] * share[k] / temperature
                     airtime, cpu = 2 * options[other].access, 2 * options[other].server + 1
-                    _add(
-                        matrix,
-                        first,
-                        airtime,
-                        places[k],
-                        scale * prices[airtime] * quotes[other].airtime_share,
-                    )
+                    share_on_air = quotes[other].airtime_share
+                    _add(matrix, first, airtime, places[k], scale * prices[airtime] * share_on_air)
                     _add(matrix, first, cpu, places[k], scale * prices[cpu] * quotes[other].cpu_share)
 
 
@@ -174,11 +169,8 @@ def fit_prices(
                 step[k] = prices[k] * (demand[k] - 1)
                 settled &= step[k] <= tolerance * prices[k] and -step[k] <= tolerance * bound_s / size
                 # This damping keeps a step short where the bound is flat, and fades near the top.
-                matrix[k, k], first[k], accepted[k] = (
-                    abs(step[k]) / 4 + 1e-9 * prices[k] + 1e-300,
-                    k,
-                    prices[k],
-                )
+                matrix[k, k] = abs(step[k]) / 4 + 1e-9 * prices[k] + 1e-300
+                first[k], accepted[k] = k, prices[k]
             if settled:
                 return bound_s
             for i in range(len(temperature)):
@@ -192,6 +184,5 @@ def fit_prices(
             accepted_s, length = soft_s, min(1.0, 3 * length)
         for k in range(size):
             if accepted[k] > 0:
-                prices[k] = max(
-                    accepted[k] * math.exp(length * min(max(step[k], -6.0), 6.0)), 1e-14 * bound_s
-                )
+                factor = math.exp(length * min(max(step[k], -6.0), 6.0))
+                prices[k] = max(accepted[k] * factor, 1e-14 * bound_s)

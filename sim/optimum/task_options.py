@@ -82,13 +82,8 @@ def nothing_pinned(count: int) -> Allocation:
 
 def given_up(slot: Offloading, pinned: Allocation) -> Allocation:
     """The open values with which tasks that will be dropped spend the least."""
-    least: tuple[Floats | float, ...] = (
-        1.0,
-        NEGLIGIBLE * slot.max_cpu_hz,
-        NEGLIGIBLE * slot.max_power_w,
-        NEGLIGIBLE,
-        NEGLIGIBLE,
-    )
+    hz, power_w = NEGLIGIBLE * slot.max_cpu_hz, NEGLIGIBLE * slot.max_power_w
+    least: tuple[Floats | float, ...] = 1.0, hz, power_w, NEGLIGIBLE, NEGLIGIBLE
     values = [np.where(np.isnan(given), value, given) for given, value in zip(pinned[2:], least, strict=True)]
     return Allocation(pinned.server, pinned.access, *values)
 

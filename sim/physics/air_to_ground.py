@@ -35,9 +35,8 @@ def al_hourani_gain(offset_m: Floats, carrier_hz: float, terrain: Terrain) -> Fl
     elevation_deg = np.degrees(np.arctan2(height_m, np.sqrt(ground_m2)))
     line_of_sight = 1 / (1 + terrain.a * np.exp(-terrain.b * (elevation_deg - terrain.a)))
     loss_db = line_of_sight * terrain.line_of_sight_db + (1 - line_of_sight) * terrain.blocked_db
-    gain: Floats = path_gain(np.sqrt(ground_m2 + height_m**2), carrier_hz) * np.exp(
-        -np.log(10) / 10 * loss_db
-    )
+    free_space = path_gain(np.sqrt(ground_m2 + height_m**2), carrier_hz)
+    gain: Floats = free_space * np.exp(-np.log(10) / 10 * loss_db)
     return gain
 
 

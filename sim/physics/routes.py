@@ -5,16 +5,14 @@ import numpy as np
 from sim.arrays import Floats, Ints, sealed
 
 
-class Routes:
+class RelayRoutes:
     """Between every two of n nodes. A piece crosses one link after another, so their times add up."""
 
     def __init__(self, link_s_per_bit: Floats) -> None:
         """`link_s_per_bit` is (n, n), with 0 where there is no link."""
         self.link_s_per_bit, nodes = link_s_per_bit, np.arange(len(link_s_per_bit))
-        s_per_bit, self._before = (
-            np.where(nodes[:, None] == nodes, 0.0, np.inf),
-            np.full((len(nodes),) * 2, -1),
-        )
+        s_per_bit = np.where(nodes[:, None] == nodes, 0.0, np.inf)
+        self._before = np.full((len(nodes), len(nodes)), -1)
         if link_s_per_bit.any():
             from scipy.sparse import csgraph, csr_array  # slow to import
 

@@ -27,7 +27,9 @@ class Prices:
     late_s: float
 
 
-class Channel(Protocol):
+class Band(Protocol):
+    """Anything that knows an uplink's bandwidth and noise."""
+
     @property
     def bandwidth_hz(self) -> float: ...
     @property
@@ -74,6 +76,10 @@ class Offloading(Prices):
     drop_late: bool
 
 
+PER_TASK = ("bits", "cycles", "deadline_s", "waited_s", "weight", "max_cpu_hz", "capacitance", "max_power_w")
+"""The fields of an `Offloading` that have one number for each task."""
+
+
 class Allocation(NamedTuple):
     """Where and how each of m tasks runs. Every array is (m), with any leading batch axes."""
 
@@ -96,9 +102,9 @@ class TaskCosts(NamedTuple):
     cost_s: Floats
 
 
-def uplink_bps(channel: Channel, power_w: Floats, gain: Floats) -> Floats:
+def uplink_bps(band: Band, power_w: Floats, gain: Floats) -> Floats:
     """A user's rate while it sends: B·log₂(1 + p·gain/noise)."""
-    rate: Floats = channel.bandwidth_hz / np.log(2) * np.log1p(power_w * gain / channel.noise_w)
+    rate: Floats = band.bandwidth_hz / np.log(2) * np.log1p(power_w * gain / band.noise_w)
     return rate
 
 
@@ -186,9 +192,8 @@ def task_costs(slot: Offloading, allocation: Allocation) -> TaskCosts:
         relay_j = relay_j * _done(left_s - upload_s, relay_s)
         server_j = server_j * _done(left_s - upload_s - relay_s, server_s)
     user_j, uav_j = local_j + upload_j, relay_j + server_j
-    return TaskCosts(
-        latency_s, user_j, uav_j, late, cost_s(slot, slot.weight, latency_s, user_j, uav_j, late)
-    )
+    costs_s = cost_s(slot, slot.weight, latency_s, user_j, uav_j, late)
+    return TaskCosts(latency_s, user_j, uav_j, late, costs_s)
 
 
 def least_latency_s(slot: Offloading) -> Floats:

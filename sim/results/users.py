@@ -82,11 +82,9 @@ class UsersMeter(Meter):
     def describe(self, values: Values) -> dict[str, str]:
         if not values["tasks"]:
             return {"Users' tasks": "none"}
-        gap = (
-            ""
-            if values["cost_gap"] is None
-            else f", at most {percent(values['cost_gap'], 2)} above the optimum"
-        )
+        gap = ""
+        if values["cost_gap"] is not None:
+            gap = f", at most {percent(values['cost_gap'], 2)} above the optimum"
         mean, p99 = (amount(values[name], "s") for name in ("task_latency_s", "task_latency_p99_s"))
         shares = (percent(values[name]) for name in ("offloaded_share", "late_share", "tasks_lost_share"))
         return {

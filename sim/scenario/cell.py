@@ -34,7 +34,7 @@ from sim.scenario.values import (
     Point,
     Positive,
     Power,
-    Section,
+    TableSet,
     Trace,
     Whole,
     Within,
@@ -140,7 +140,7 @@ def _fill_defaults(data: dict[str, Any]) -> None:
         devices.setdefault("distance_m", {"uniform": [2.5, 5.2]})
 
 
-CELL = Section(
+CELL = TableSet(
     tables=("devices", "channel"),
     alternatives=(
         ("devices.distance_m", "devices.positions_m", "devices.positions"),

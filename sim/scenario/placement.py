@@ -38,6 +38,13 @@ def positions_m(positions: str | PositionsFile, nodes: Nodes, altitude_m: Floats
     return points_m
 
 
+def place_on_ground(
+    listed_m: list[list[float]] | None, positions: str | PositionsFile | None, nodes: Nodes
+) -> Floats:
+    """(count, 3) Where the keys `positions_m` or `positions` put the nodes. With neither, they stand at random."""
+    return nodes.place(listed_m or positions_m(positions or "random", nodes, np.zeros(nodes.count)))
+
+
 def count_positions(data: dict[str, Any], folder: Path) -> None:
     """Give a table whose positions are in a file its default count, which other defaults depend on."""
     for name in ("uavs", "devices", "users", "stations"):

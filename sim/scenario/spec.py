@@ -16,9 +16,9 @@ from sim.scenario.users import USERS, UserKeys
 from sim.scenario.validation import validated
 from sim.scenario.values import AnyCase, Area, Keys, Positive, Whole
 
-TIER_SECTIONS = (CELL, USERS, SWARM)
+TIER_TABLES = (CELL, USERS, SWARM)
 """Where two give a default for the same key, the earlier one's holds."""
-ALTERNATIVES = [keys for section in (*TIER_SECTIONS, UAVS) for keys in section.alternatives]
+ALTERNATIVES = [keys for table_set in (*TIER_TABLES, UAVS) for keys in table_set.alternatives]
 
 
 def _on_earth(place: list[float]) -> list[float]:
@@ -75,10 +75,10 @@ def complete(data: dict[str, Any]) -> Spec:
         given = [key for key in keys if _has(full, key)]
         if len(given) > 1:
             raise InputError(f"{given[0]} and {given[1]} exclude each other. Keep one.")
-    for section in (*TIER_SECTIONS, UAVS):
-        first, *others = section.tables
+    for table_set in (*TIER_TABLES, UAVS):
+        first, *others = table_set.tables
         if first in full:
-            section.fill_defaults(full)
+            table_set.fill_defaults(full)
         for table in others:
             if table in full and first not in full:
                 raise InputError(

@@ -11,7 +11,7 @@ from sim.errors import InputError
 from sim.scenario import limits
 from sim.scenario.file_keys import Placement
 from sim.scenario.nodes import Nodes
-from sim.scenario.placement import positions_m
+from sim.scenario.placement import place_on_ground
 from sim.scenario.values import CAPACITANCE, GIGA, Keys, PerNode, Point, Whole, Within
 
 
@@ -45,8 +45,6 @@ def fill_station_defaults(stations: dict[str, Any]) -> None:
 def build_stations(keys: StationKeys | None, nodes: Nodes) -> Stations:
     if keys is None:
         return Stations(0, np.empty((0, 3)), np.empty(0), np.empty(0))
-    position_m = nodes.place(
-        keys.positions_m or positions_m(keys.positions or "random", nodes, np.zeros(nodes.count))
-    )
+    position_m = place_on_ground(keys.positions_m, keys.positions, nodes)
     cpu_hz = nodes.values(keys, "stations.cpu_ghz", GIGA)
     return Stations(nodes.count, position_m, cpu_hz, nodes.values(keys, "stations.capacitance") * cpu_hz**2)

@@ -19,7 +19,7 @@ from sim.scenario.values import (
     PerNode,
     PerSlot,
     Seconds,
-    Section,
+    TableSet,
     Trace,
     Uniform,
     Within,
@@ -86,7 +86,7 @@ def _fill_defaults(data: dict[str, Any]) -> None:
         data["links"].setdefault("rate_mbps", 10.0)
 
 
-SWARM = Section(
+SWARM = TableSet(
     tables=("links", "tasks"),
     alternatives=(("links.rate_mbps", "links.power_w"),),
     fill_defaults=_fill_defaults,

@@ -27,7 +27,7 @@ from sim.scenario.values import (
     Point,
     Positive,
     Power,
-    Section,
+    TableSet,
     Whole,
     Within,
 )
@@ -134,7 +134,7 @@ def _fill_defaults(data: dict[str, Any]) -> None:
         uavs["grid"].setdefault("rows", math.isqrt(uavs["count"]))
 
 
-UAVS = Section(
+UAVS = TableSet(
     tables=("uavs",),
     alternatives=(
         ("uavs.grid", "uavs.positions_m", "uavs.positions"),

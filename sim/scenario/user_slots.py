@@ -9,7 +9,7 @@ import numpy as np
 from sim.arrays import Floats, sealed
 from sim.physics import radio
 from sim.physics.mobility import Motion
-from sim.physics.routes import Routes
+from sim.physics.routes import RelayRoutes
 from sim.physics.users import Offloading
 from sim.scenario.model import Scenario
 from sim.scenario.user_tasks import NewTasks
@@ -92,4 +92,4 @@ def offloading_fields(scenario: Scenario, tasks: NewTasks, now_s: float) -> dict
 def no_relays(nodes: int) -> dict[str, Any]:
     """The routes of an `Offloading` whose nodes have no links."""
     nothing = sealed(np.zeros((nodes, nodes)))
-    return {"relay_s_per_bit": Routes(nothing).s_per_bit, "relay_j_per_bit": nothing}
+    return {"relay_s_per_bit": RelayRoutes(nothing).s_per_bit, "relay_j_per_bit": nothing}

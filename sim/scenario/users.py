@@ -16,7 +16,7 @@ from sim.scenario.cell import DeviceMotionKeys, random_walk
 from sim.scenario.file_keys import Placement
 from sim.scenario.motion import track_rows, tracked_paths
 from sim.scenario.nodes import Nodes, stream
-from sim.scenario.placement import positions_m
+from sim.scenario.placement import place_on_ground
 from sim.scenario.stations import Stations, fill_station_defaults
 from sim.scenario.uavs import Uavs
 from sim.scenario.user_radio import Radio, RadioKeys, build_radio, fill_radio_defaults
@@ -30,7 +30,7 @@ from sim.scenario.values import (
     PerNode,
     Point,
     Power,
-    Section,
+    TableSet,
     Whole,
     Within,
 )
@@ -114,7 +114,7 @@ def _fill_defaults(data: dict[str, Any]) -> None:
         fill_station_defaults(data["stations"])
 
 
-USERS = Section(
+USERS = TableSet(
     tables=("users", "stations"),
     alternatives=(
         ("users.positions_m", "users.positions"),
@@ -168,9 +168,7 @@ def _placed(keys: UserKeys, nodes: Nodes) -> tuple[Floats, MobilityModel | None]
     if len(tracked) == nodes.count:
         start_m = nodes.place(track[first_rows, 2:])
     else:
-        start_m = nodes.place(
-            keys.positions_m or positions_m(keys.positions or "random", nodes, np.zeros(nodes.count))
-        )
+        start_m = place_on_ground(keys.positions_m, keys.positions, nodes)
     return start_m, tracked_paths(track, start_m) if len(track) else random_walk(keys.motion, nodes, start_m)
 
 

@@ -24,11 +24,11 @@ class Keys(BaseModel):
 
 
 @dataclass(frozen=True)
-class Section:
+class TableSet:
     """The tables of a scenario file that belong together, as those of a tier do."""
 
     tables: tuple[str, ...]
-    """A scenario has the section if it has the first of these."""
+    """A scenario has the set if it has the first of these."""
     alternatives: tuple[tuple[str, ...], ...]
     """Keys that exclude each other."""
     fill_defaults: Callable[[dict[str, Any]], None]

@@ -11,7 +11,7 @@ from sim.errors import InputError
 from sim.physics.arrivals import ArrivalModel
 from sim.physics.channel import ChannelModel
 from sim.physics.mobility import MobilityModel
-from sim.physics.routes import Routes
+from sim.physics.routes import RelayRoutes
 from sim.scenario import load
 from sim.scenario.user_slots import user_slots
 from sim.tiers import tiers_of
@@ -121,7 +121,7 @@ def test_a_users_own_models_take_the_place_of_the_built_in_ones():
 def test_routes_are_the_fastest_that_networkx_finds(seed):
     rng = np.random.default_rng(seed)
     link_s, link_j = rng.random((2, 7, 7)) * (rng.random((7, 7)) < 0.3) * (1 - np.eye(7))
-    routes, graph = Routes(link_s), nx.DiGraph(link_s)
+    routes, graph = RelayRoutes(link_s), nx.DiGraph(link_s)
     total_j = routes.total(link_j)
     for source, (times_s, paths) in nx.all_pairs_dijkstra(graph):
         assert routes.s_per_bit[source] == pytest.approx([times_s.get(target, np.inf) for target in range(7)])

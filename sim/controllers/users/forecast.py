@@ -9,16 +9,15 @@ from numba import from_dtype
 from sim.arrays import Floats
 from sim.control import UsersDecision, UsersObservation
 from sim.optimum.compiled import FLOAT, INTEGER, MATRIX, VECTOR, entry, kernel
-from sim.physics.users import uplink_bps
+from sim.physics.users import PER_TASK, uplink_bps
 
 STEPS = 20
 """A divisible task's offloaded share is a multiple of one over this."""
 CANDIDATES = 4
 """A task tries this many access nodes: those where its upload would end first."""
 
-GIVEN = ("bits", "cycles", "deadline_s", "waited_s", "weight", "max_cpu_hz", "capacitance", "max_power_w")
 TASK = np.dtype(
-    [(name, float) for name in (*GIVEN, "offloaded", "cpu_hz")]
+    [(name, float) for name in (*PER_TASK, "offloaded", "cpu_hz")]
     + [(name, np.int64) for name in ("user", "server", "access")]
 )
 QUEUE = np.dtype([("backlog_s", float), ("tasks_per_s", float)])
@@ -47,13 +46,11 @@ class Terms(NamedTuple):
 def cheapest_in_turn(seen: UsersObservation, per_slot: Traffic, users: int) -> UsersDecision:
     """Each task's route, offloaded share and clock, if `per_slot` tasks go on coming."""
     tasks = np.empty(len(seen.user), TASK)
-    for name in (*GIVEN, "user"):
+    for name in (*PER_TASK, "user"):
         tasks[name] = getattr(seen, name)
     cpus, (uplinks, servers) = np.empty(users, QUEUE), np.empty((2, len(seen.server_hz)), QUEUE)
-    cpus["backlog_s"][seen.user], cpus["tasks_per_s"] = (
-        seen.local_backlog_s,
-        per_slot.total / users / seen.slot_s,
-    )
+    cpus["backlog_s"][seen.user] = seen.local_backlog_s
+    cpus["tasks_per_s"] = per_slot.total / users / seen.slot_s
     uplinks["backlog_s"], uplinks["tasks_per_s"] = seen.uplink_backlog_s, per_slot.uplink / seen.slot_s
     servers["backlog_s"], servers["tasks_per_s"] = seen.server_backlog_s, per_slot.server / seen.slot_s
     _choose_all(

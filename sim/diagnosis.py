@@ -23,9 +23,10 @@ def diagnose(scenario: Scenario, specs: Mapping[str, ControllerSpec]) -> Diagnos
             continue
         earlier, later = tiers[:place], tiers[place + 1 :]
         feeding = {one.name: _feeder(one, specs[one.name], scenario) for one in earlier}
-        # A later tier with no findings of its own, as flight is, shapes the world for this one.
-        feeding |= {one.name: _default(one).build(scenario) for one in later if not one.diagnose}
-        simulation = Simulation(scenario, feeding, without=[one.name for one in later if one.diagnose])
+        # A later tier with no findings of its own, as flight is, shapes the world by its default controller.
+        shaping = [one for one in later if not one.diagnose and find(one.default_controller)]
+        feeding |= {one.name: _default(one).build(scenario) for one in shaping}
+        simulation = Simulation(scenario, feeding, without=[one.name for one in later if one not in shaping])
         of_tier = tier.diagnose(_sample(simulation, tier))
         found.facts |= of_tier.facts
         found.warnings += of_tier.warnings

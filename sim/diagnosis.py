@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from operator import attrgetter
 
 from sim.control import Controller, Learner
-from sim.plugins.catalogue import ControllerSpec, find
+from sim.plugins.catalogue import ControllerSpec, default_of, find
 from sim.scenario import Scenario
 from sim.simulation import Simulation
 from sim.tiers import Tier, tiers_of
@@ -25,7 +25,7 @@ def diagnose(scenario: Scenario, specs: Mapping[str, ControllerSpec]) -> Diagnos
         feeding = {one.name: _feeder(one, specs[one.name], scenario) for one in earlier}
         # A later tier with no findings of its own, as flight is, shapes the world by its default controller.
         shaping = [one for one in later if not one.diagnose and find(one.default_controller)]
-        feeding |= {one.name: _default(one).build(scenario) for one in shaping}
+        feeding |= {one.name: default_of(one).build(scenario) for one in shaping}
         simulation = Simulation(scenario, feeding, without=[one.name for one in later if one not in shaping])
         of_tier = tier.diagnose(_sample(simulation, tier))
         found.facts |= of_tier.facts
@@ -37,12 +37,8 @@ def diagnose(scenario: Scenario, specs: Mapping[str, ControllerSpec]) -> Diagnos
 def _feeder(tier: Tier, spec: ControllerSpec, scenario: Scenario) -> Controller:
     """A user's own code runs only in the run itself, and a learner has yet to learn. The default stands in for both."""
     if not spec.built_in or issubclass(spec.load(), Learner):
-        spec = _default(tier)
+        spec = default_of(tier)
     return spec.build(scenario)
-
-
-def _default(tier: Tier) -> ControllerSpec:
-    return next(one for one in find(tier.default_controller) if one.tier == tier.name)
 
 
 def _sample(simulation: Simulation, tier: Tier) -> Sample:

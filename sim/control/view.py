@@ -38,6 +38,11 @@ class View(ABC):
         """Of the tier's observations in a slot, the one that the action is for; None if there is none."""
         return observations[0] if observations else None
 
+    def decisions(self, action: Floats, observations: Sequence[Any]) -> list[Any]:
+        """For each of a slot's observations: the action's decision, or None for one that it is not for."""
+        seen = self.select(observations)
+        return [self.decision(action, seen) if one is seen else None for one in observations]
+
     @abstractmethod
     def features(self, seen: Any) -> Features:
         """What the learner observes."""

@@ -31,12 +31,9 @@ class EngineWorld:
 
     def step(self, actions: ByTier) -> ByTier:
         """Play a slot, and return each tier's outcomes that became known."""
+        observations = self.simulation.observations
         outside = {
-            tier: [
-                self._views[tier].decision(actions[tier], seen) if one is seen else None
-                for one in self.simulation.observations[tier]
-            ]
-            for tier, seen in self.seen().items()
+            tier: view.decisions(actions[tier], observations[tier]) for tier, view in self._views.items()
         }
         self.simulation.step(outside)
         self._history.append(self.simulation.decisions)

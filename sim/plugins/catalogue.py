@@ -1,7 +1,7 @@
 """Where controllers come from: the built-in ones, installed packages, and a user's own files and modules."""
 
 from collections.abc import Mapping
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from copy import deepcopy
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -15,7 +15,7 @@ from sim.plugins.fingerprint import fingerprint
 from sim.plugins.loading import class_of, concrete_class, load_class, load_installed, names_code
 from sim.scenario import Scenario
 from sim.scenario.validation import validated
-from sim.tiers import TIERS
+from sim.tiers import TIERS, Tier
 
 ENTRY_POINTS = "uav_mec_sim.controllers"
 OWN = "your own "
@@ -60,10 +60,14 @@ class ControllerSpec:
     def options(self) -> Options:
         return validated(self.options_type(), self.given_options, f"controllers.{self.name.lower()}")
 
+    def blamed_for(self, doing: str) -> AbstractContextManager[None]:
+        """Inside, an error in a user's controller is reported as theirs."""
+        return nullcontext() if self.built_in else users_code(doing)
+
     def build(self, scenario: Scenario) -> Controller:
         """The controller, ready for a run. A user's own gets a copy of the scenario, which it cannot spoil."""
         options = self.options
-        with nullcontext() if self.built_in else users_code(f"starting {self.name}"):
+        with self.blamed_for(f"starting {self.name}"):
             controller = self.source if isinstance(self.source, Controller) else self.load()()
             controller.attach(scenario if self.built_in else deepcopy(scenario), options)
         return controller
@@ -78,6 +82,10 @@ def find(named: Named) -> list[ControllerSpec]:
     name = named.strip().lower()
     built_in = [ControllerSpec(builtin.tier, name, builtin) for builtin in BUILTINS if builtin.name == name]
     return built_in or [_own(loaded, name) for loaded in load_installed(ENTRY_POINTS, name)]
+
+
+def default_of(tier: Tier) -> ControllerSpec:
+    return next(spec for spec in find(tier.default_controller) if spec.tier == tier.name)
 
 
 def _own(thing: Any, name: str | None = None) -> ControllerSpec:

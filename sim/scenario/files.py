@@ -47,7 +47,7 @@ def load(
     elif isinstance(source, Mapping):
         label, name, folder = "scenario", "scenario", Path()
     else:
-        source = _find(Path(source))
+        source = find_file(Path(source), shipped(), "scenario")
         label, name, folder = source.name, source.stem, source.parent
     try:
         if isinstance(source, Scenario):
@@ -98,12 +98,10 @@ def read_toml(path: Path) -> dict[str, Any]:
         raise InputError(f"the file cannot be read: {error.strerror}.") from None
 
 
-def _find(path: Path) -> Path:
-    names = shipped()
+def find_file(path: Path, names: Mapping[str, Path], noun: str) -> Path:
+    """The file at `path`, or else the shipped one of that name."""
     if os.path.isfile(path):  # noqa: PTH113, as Path.is_file raises on a name that is too long
         return path
     if str(path).lower() in names:
         return names[str(path).lower()]
-    raise InputError(
-        f"{path} is neither a scenario file nor a shipped scenario. {suggestion(path.stem, names)}"
-    )
+    raise InputError(f"{path} is neither a {noun} file nor a shipped {noun}. {suggestion(path.stem, names)}")

@@ -29,13 +29,10 @@ class Batches(Experience):
     @staticmethod
     def fits(scenario: Scenario, learners: Mapping[str, TrainedLearner]) -> bool:
         """Whether one learner has the world to itself, and the equations alone describe its slots."""
-        (tier, *others) = tiers_of(scenario).values()
-        return bool(
-            not others
-            and tier.batch
-            and tier.batch.fits(scenario)
-            and learners[tier.name].view.independent_slots
-        )
+        tier, *others = tiers_of(scenario).values()
+        if others or not tier.batch:
+            return False
+        return tier.batch.fits(scenario) and learners[tier.name].view.independent_slots
 
     def collect(self, behave: Behaviour, slots: int, rng: np.random.Generator) -> dict[str, Rollout[Floats]]:
         parts, size = [], self.options.slots_per_update

@@ -4,7 +4,6 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from operator import attrgetter
-from typing import Any
 
 import numpy as np
 
@@ -43,10 +42,7 @@ class Episode:
         """Play a slot, and after the last one all the work that is left. Returns the slots that closed."""
         simulation, before, outside = self.simulation, self.features, {}
         for tier, (_, action) in moves.items():
-            decision = self._views[tier].decision(action, self._seen[tier])
-            outside[tier] = [
-                decision if one is self._seen[tier] else None for one in simulation.observations[tier]
-            ]
+            outside[tier] = self._views[tier].decisions(action, simulation.observations[tier])
         slot, records = simulation.world.slot, simulation.step(outside)
         self._observe()
         for tier, move in moves.items():
@@ -60,8 +56,9 @@ class Episode:
     def _observe(self) -> None:
         """A tier with nothing to decide has no features."""
         seen = {tier: view.select(self.simulation.observations[tier]) for tier, view in self._views.items()}
-        self._seen: dict[str, Any] = {tier: one for tier, one in seen.items() if one is not None}
-        self.features = {tier: self._views[tier].features(one) for tier, one in self._seen.items()}
+        self.features = {
+            tier: self._views[tier].features(one) for tier, one in seen.items() if one is not None
+        }
 
     def _close(self) -> None:
         for tier, view in self._views.items():

@@ -1,7 +1,7 @@
 """The loop that trains learners of any tier: collect, update, and now and then evaluate and save."""
 
 from collections.abc import Callable, Mapping
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager
 from copy import deepcopy
 from functools import partial
 from typing import Any
@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 from sim.arrays import Columns, Floats
 from sim.control.training import Step, TrainedLearner, TrainingOptions, under
 from sim.control.view import Features
-from sim.errors import RunError, users_code
+from sim.errors import RunError
 from sim.plugins.catalogue import ControllerSpec
 from sim.progress import Progress
 from sim.results.policy import Curve
@@ -87,9 +87,8 @@ class Loop:
         shape = (len(next(iter(observation.values()))), *learner.view.action_shape)
         noise = step.rng.standard_normal(shape) if step else np.zeros(shape)
         with self._blame(tier):
-            action = np.asarray(
-                learner.explore(observation, noise, step) if step else learner.act(observation), float
-            )
+            given = learner.explore(observation, noise, step) if step else learner.act(observation)
+            action = np.asarray(given, float)
         if action.shape != shape:
             raise RunError(f"{name} gave actions of the shape {action.shape}, but its view asks for {shape}.")
         if not np.isfinite(action).all():
@@ -131,12 +130,11 @@ class Loop:
 
     def _blame(self, tier: str) -> AbstractContextManager[None]:
         spec = self._specs[tier]
-        return nullcontext() if spec.built_in else users_code(f"training {spec.name}")
+        return spec.blamed_for(f"training {spec.name}")
 
 
 def joint_options(specs: Mapping[str, ControllerSpec]) -> TrainingOptions:
     """Learners that train together all get the most experience that any of them asks for."""
-    keys = TrainingOptions.model_fields
-    return TrainingOptions(
-        **{key: max(getattr(spec.options, key) for spec in specs.values()) for key in keys}
-    )
+    options = [spec.options for spec in specs.values()]
+    most = {key: max(getattr(one, key) for one in options) for key in TrainingOptions.model_fields}
+    return TrainingOptions(**most)

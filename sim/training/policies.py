@@ -2,14 +2,13 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
-from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from sim.control import Controller, Learner
 from sim.control.training import TrainedLearner, TrainingOptions, under
-from sim.errors import InputError, users_code
+from sim.errors import InputError
 from sim.plugins.catalogue import ControllerSpec
 from sim.results.policy import Policy, read_policies
 from sim.scenario import Scenario
@@ -40,9 +39,8 @@ def as_trained(spec: ControllerSpec, policy: Policy | None) -> ControllerSpec:
     if policy is None or not isinstance(spec.options, TrainingOptions):
         return spec
     stored = under(f"controllers.{spec.name}", policy.card.recipe)
-    return replace(
-        spec, given_options={key: stored[key] for key in spec.options_type().model_fields if key in stored}
-    )
+    options = {key: stored[key] for key in spec.options_type().model_fields if key in stored}
+    return replace(spec, given_options=options)
 
 
 def with_policy(spec: ControllerSpec, scenario: Scenario, policy: Policy | None) -> Controller:
@@ -56,11 +54,7 @@ def with_policy(spec: ControllerSpec, scenario: Scenario, policy: Policy | None)
 def load_policy(learner: Controller, spec: ControllerSpec, policy: Policy) -> None:
     assert isinstance(learner, Learner)
     try:
-        with (
-            nullcontext()
-            if spec.built_in
-            else users_code(f"loading {policy.folder or 'its policy'} into {spec.name}")
-        ):
+        with spec.blamed_for(f"loading {policy.folder or 'its policy'} into {spec.name}"):
             learner.load(policy.weights)
     except InputError as error:
         raise InputError(f"{policy.folder}: {error}") from None
@@ -89,9 +83,8 @@ def _other_tiers(policy: Policy, scenario: Scenario) -> str | None:
     here = tiers_of(scenario)
     for tier in TIERS:
         if (f"controllers.{tier.name}" in policy.card.recipe) != (tier.name in here):
-            return (
-                f"{tier.needs} is set {'here but not there' if tier.name in here else 'there but not here'}"
-            )
+            where = "here but not there" if tier.name in here else "there but not here"
+            return f"{tier.needs} is set {where}"
     return None
 
 
@@ -99,10 +92,8 @@ def _other_keys(policy: Policy, learner: Learner) -> str | None:
     """Keys that the learner observes may differ, with a warning. Format 1 does not list its world's keys."""
     if (there := policy.card.world) is None:
         return None
-    here, observed = (
-        world_keys(learner.scenario),
-        learner.view.observed_keys if isinstance(learner, TrainedLearner) else (),
-    )
+    here = world_keys(learner.scenario)
+    observed = learner.view.observed_keys if isinstance(learner, TrainedLearner) else ()
     free = {key: name for key in {**there, **here} for name in observed if f"{key}.".startswith(f"{name}.")}
 
     def bound(keys: Mapping[str, Any]) -> dict[str, Any]:

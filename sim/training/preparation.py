@@ -9,7 +9,7 @@ from sim.arrays import Columns
 from sim.control import Controller, Learner
 from sim.control.training import HELD_OUT_EPISODE, TrainedLearner, TrainingOptions
 from sim.errors import InputError
-from sim.plugins.catalogue import ControllerSpec, find
+from sim.plugins.catalogue import ControllerSpec, default_of
 from sim.progress import Progress, silent
 from sim.results.policy import Policy, learning_table
 from sim.scenario import Scenario
@@ -90,28 +90,22 @@ def next_training(
     partners = {tier: spec for tier, spec in specs.items() if tier not in learners}
     for tier, spec in partners.items():
         if tier not in policies and needs_policy(spec):
-            (partners[tier],) = (
-                one for one in find(tiers_of(scenario)[tier].default_controller) if one.tier == tier
-            )
+            partners[tier] = default_of(tiers_of(scenario)[tier])
     return Training(scenario, learners, partners, policies)
 
 
 def check_trainable(scenario: Scenario, specs: Mapping[str, ControllerSpec]) -> None:
     """Refuse a world that one of the learners cannot be trained on."""
     for spec in filter(needs_policy, specs.values()):
-        if isinstance(spec.options, TrainingOptions) and (
-            refusal := spec.options.refusal(scenario, spec.name)
-        ):
+        options = spec.options
+        if isinstance(options, TrainingOptions) and (refusal := options.refusal(scenario, spec.name)):
             raise InputError(f"{scenario.name}: {refusal}")
         check_warmup(scenario, spec)
 
 
 def check_warmup(scenario: Scenario, spec: ControllerSpec) -> None:
-    if (
-        (keys := trace_keys(scenario))
-        and scenario.warmup_slots < 2
-        and not getattr(spec.load(), "any_world", False)
-    ):
+    keys = trace_keys(scenario)
+    if keys and scenario.warmup_slots < 2 and not getattr(spec.load(), "any_world", False):
         raise InputError(
             f"{scenario.name}: {keys[0]} is a trace, so {spec.name} trains on the warm-up slots alone. "
             f"It needs at least 2, and there are {scenario.warmup_slots}. Set warmup_fraction, such as 0.5."

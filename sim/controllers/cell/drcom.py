@@ -9,7 +9,7 @@ import numpy as np
 from sim.arrays import Columns, Floats
 from sim.control import CellController, CellObservation, Learner
 from sim.controllers.cell import features
-from sim.controllers.cell.network import Network
+from sim.controllers.cell.network import ModeNetwork
 from sim.controllers.cell.options import DrcomOptions
 from sim.errors import InputError
 from sim.optimum.candidates import best_flips, best_prefix
@@ -45,7 +45,7 @@ class Drcom(CellController, Learner):
         self._members = devices.count if fixed else None
         self._features = features.whole_cell if fixed else features.each_device
         inputs, outputs = (devices.count, devices.count) if fixed else (features.DEVICE_FEATURES, 1)
-        self._network = Network(inputs, outputs, self.options, self.rng)
+        self._network = ModeNetwork(inputs, outputs, self.options, self.rng)
         self._learns_until = scenario.warmup_slots if self.options.freeze_after_warmup else math.inf
         self._new_decisions, self._trained_in_slot = 0, -1
         self._first_bps, self._loss = 0.0, math.nan

@@ -13,7 +13,7 @@ from sim.controllers.cell.options import DrcomOptions
 from sim.controllers.learning.threads import one_thread
 
 
-class Network:
+class ModeNetwork:
     """ReLU layers that learn to repeat the decisions they are shown. Arrays have a column for each sample.
 
     Two shortcuts save about a sixth of a run of `wpt_thirty`. Decisions read the weights through NumPy, and

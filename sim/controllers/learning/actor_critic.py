@@ -44,9 +44,8 @@ class ActorCritic(TorchLearner):
         """Keeps the logits from growing until the action no longer answers to them, and no gradient is left."""
         if not self.options.logit_penalty:
             return 0.0
-        return (
-            self.options.logit_penalty * (logits * self.actor.mask(observation)).square().mean((0, 2)).sum()
-        )
+        squares = (logits * self.actor.mask(observation)).square()
+        return self.options.logit_penalty * squares.mean((0, 2)).sum()
 
     def _descend(self, optimiser: Adam, loss: Tensor, first_rate: float, step: Step) -> None:
         """One step, at a rate that falls along a cosine. No other network's gradients are computed."""

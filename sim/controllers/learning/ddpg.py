@@ -31,9 +31,8 @@ class Ddpg(ActorCritic):
         if self.discount:
             with torch.no_grad():
                 next_action = self.target_actor.act(batch.next_observation)
-                later = self.discount * self.objective.value(
-                    self.target_critic(batch.next_observation, next_action)
-                )
+                expected = self.target_critic(batch.next_observation, next_action)
+                later = self.discount * self.objective.value(expected)
         outputs = self.critic(batch.observation, batch.action)
         self.step_critic(self.objective.loss(outputs, self.objective.target(batch, later)), step)
 

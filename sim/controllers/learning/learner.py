@@ -78,9 +78,8 @@ class TorchLearner(TrainedLearner):
         for name, optimiser in self._held(Optimizer).items():
             for index, moments in optimiser.state_dict()["state"].items():
                 state |= {f"{name}.{index}.{key}": value for key, value in moments.items()}
-        return {
-            name: value.numpy() for name, value in state.items()
-        }  # no copies: a replay buffer may be large
+        # No copies are made, since a replay buffer may be large.
+        return {name: value.numpy() for name, value in state.items()}
 
     def resume(self, checkpoint: Columns) -> None:
         state = {key: torch.tensor(array) for key, array in checkpoint.items()}

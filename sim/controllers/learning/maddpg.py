@@ -35,9 +35,8 @@ class Maddpg(ActorCritic):
 
         logits = self.actor(observation)
         action = self.actor.squash(logits, observation)
-        if (
-            self.options.critics == "per_agent"
-        ):  # critic i judges agent i's new action among the replayed ones
+        if self.options.critics == "per_agent":
+            # Critic i judges agent i's new action among the replayed ones.
             own = torch.eye(action.shape[1], dtype=torch.bool)[:, None, :, None]
             action = torch.where(own, action, batch.action)
         value = self.objective.value(self.critic(observation, action)).mean(1).sum()

@@ -81,9 +81,8 @@ class Perceptrons(nn.Module):
         signal = inputs.mT.to(self.hidden_type).expand(self.count, -1, -1)
         for weights, offsets in hidden:
             signal = self.activation(torch.baddbmm(offsets.type_as(signal), weights.type_as(signal), signal))
-        return torch.baddbmm(
-            bias, matrix, signal.float()
-        ).mT  # 8 bits would not tell a late slot from the limit
+        # The last layer is in full precision, since 8 bits would not tell a late slot from the limit.
+        return torch.baddbmm(bias, matrix, signal.float()).mT
 
 
 class Standardise(nn.Module):

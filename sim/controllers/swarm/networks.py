@@ -62,9 +62,8 @@ class SplitActor(Actor):
 
     def squash(self, logits: Tensor, observation: Observation) -> Tensor:
         allowed = torch.where(self.mask(observation), logits, -1e9)
-        return (
-            2 * allowed.movedim(0, -1).softmax(1).movedim(-1, 0) - 1
-        )  # over a short last axis, torch is slow
+        # The axes are moved, since torch is slow over a short last axis.
+        return 2 * allowed.movedim(0, -1).softmax(1).movedim(-1, 0) - 1
 
 
 class Actors(Observer, SplitActor):

@@ -32,10 +32,8 @@ def random_swarm(like: Scenario, count: int, slack: float, rng: np.random.Genera
     def around(middle: float, spread: float) -> Floats:
         return middle * np.exp(spread * rng.standard_normal(count))
 
-    position_m, range_m = (
-        rng.uniform(0, 1, (count, 3)) * [rng.uniform(100, 300), 100, 0],
-        rng.uniform(60, 100),
-    )
+    position_m = rng.uniform(0, 1, (count, 3)) * [rng.uniform(100, 300), 100, 0]
+    range_m = rng.uniform(60, 100)
     speed, j_per_bit = around(BITS_PER_S, rng.uniform(0.1, 0.5)), around(J_PER_BIT, rng.uniform(0.2, 0.9))
     rate_bps, spread = around(BITS_PER_S * np.exp(rng.uniform(0, 1.5)), 0.1), rng.uniform(0.15, 0.8)
 

@@ -8,7 +8,7 @@ from sim.controllers.learning.networks import Critic, Observation, Perceptrons
 from sim.controllers.learning.objectives import Cost
 from sim.controllers.swarm.networks import SplitActor, shares
 from sim.controllers.swarm.options import GnnOptions
-from sim.controllers.swarm.routes import QUEUE_FEATURES, TINY, Forecast, Routes
+from sim.controllers.swarm.routes import QUEUE_FEATURES, TINY, Forecast, RouteBatch
 
 POOLED = 2
 """How many numbers each round passes on to the next about the whole swarm."""
@@ -26,7 +26,7 @@ class RouteActor(SplitActor):
         )
 
     def forward(self, observation: Observation) -> Tensor:
-        routes = Routes(observation, self.waits)
+        routes = RouteBatch(observation, self.waits)
         logit = -(routes.link_time + 1 / routes.speed).log()
         change, pooled = torch.zeros(len(logit)), torch.zeros(POOLED, len(logit))
         for perceptron in self.rounds:
@@ -38,11 +38,10 @@ class RouteActor(SplitActor):
             pooled = routes.sum_by(routes.swarm, 4 * outputs[1:] * split.part).asinh()
         return torch.zeros(observation["in_range"].shape).index_put(routes.index, logit)
 
-    def describe(self, routes: Routes, split: Forecast) -> list[Tensor]:
+    def describe(self, routes: RouteBatch, split: Forecast) -> list[Tensor]:
         """What one more bit would cost on a route, in energy and in time, beside its sender's other routes."""
-        delay = split.time + (
-            split.load / (2 * routes.speed) if self.waits else 0
-        )  # it holds up the others too
+        holds_up_others = split.load / (2 * routes.speed) if self.waits else 0
+        delay = split.time + holds_up_others
         prices = torch.stack([routes.energy * split.load, delay + TINY]).log()
         senders = routes.sum_by(routes.sender, prices * split.share)
         swarms, latency = routes.sum_by(routes.swarm, torch.stack([prices[0], split.time]) * split.part)
@@ -68,7 +67,7 @@ class RouteCritic(Critic):
         self.perceptron = Perceptrons(1, widths, rng, options.activation)
 
     def forward(self, observation: Observation, action: Tensor) -> Tensor:
-        routes = Routes(observation, self.waits)
+        routes = RouteBatch(observation, self.waits)
         split = routes.forecast(shares(action[routes.index]))
         energy, leftover = routes.energy * split.load, routes.leftover(split).relu() * self.waits
         inputs = [

@@ -49,7 +49,7 @@ class Forecast(NamedTuple):
     time: Tensor
 
 
-class Routes:
+class RouteBatch:
     """The routes of a batch of swarms, in one list. Each attribute has a value for each route."""
 
     def __init__(self, observation: Observation, waits: bool) -> None:

@@ -45,6 +45,10 @@ def shown(value: Estimate, unit: Definition) -> str:
     return f"{number(value.mean * unit.scale, unit.digits)}{interval} {unit.unit}".rstrip()
 
 
+def shown_mean(mean: float, unit: Definition) -> str:
+    return shown(Estimate(mean, math.nan), unit)
+
+
 def find(claim: Claim, evidence: Evidence) -> Finding:
     if not evidence.whole:
         return Finding(UNDEFINED, UNKNOWN, UNKNOWN, math.nan, _PERCENT, "runs failed", ())
@@ -61,9 +65,7 @@ def find(claim: Claim, evidence: Evidence) -> Finding:
     theirs = {name: by_seed(runs, claim) for name, runs in rivals.items()}
     leads = [estimate(sign * (values - other)) for other in theirs.values()]
     slack = UNKNOWN if any(math.isnan(lead.mean) for lead in leads) else min(leads)
-    aside = "; ".join(
-        f"{name}: {shown(Estimate(other.mean(), math.nan), unit)}" for name, other in theirs.items()
-    )
+    aside = "; ".join(f"{name}: {shown_mean(other.mean(), unit)}" for name, other in theirs.items())
     runs = [*own, *(run for runs in rivals.values() for run in runs)]
     return Finding(f"the {claim.kind}", measured, slack, ceiling, unit, aside, runs, strict=True)
 
@@ -77,7 +79,8 @@ def verdict(slack: Estimate, strict: bool, short: bool) -> str:
     if math.isnan(slack.mean):
         return "not measured"
     holds = slack.mean > 0 or (slack.mean == 0 and not strict)
-    remarks = ["within noise"] * (abs(slack.mean) < slack.ci) + ["less training"] * short
+    applies = {"within noise": abs(slack.mean) < slack.ci, "less training": short}
+    remarks = [remark for remark in applies if applies[remark]]
     word = "yes" if holds else "not shown" if short else "no"
     return f"{word} ({', '.join(remarks)})" if remarks else word
 
@@ -87,7 +90,7 @@ def _against_level(claim: Claim, measured: Estimate, unit: Definition) -> tuple[
         ("at most", -1, claim.at_most) if claim.at_least is None else ("at least", 1, claim.at_least)
     )
     assert level is not None
-    test = f"{words} {shown(Estimate(level, math.nan), replace(unit, digits=6))}"
+    test = f"{words} {shown_mean(level, replace(unit, digits=6))}"
     return test, Estimate(sign * (measured.mean - level), measured.ci)
 
 
@@ -115,9 +118,7 @@ def _margin(claim: Claim, evidence: Evidence) -> Finding:
             estimate([run.summary.metrics["violation_rate"] or 0 for run in side]).mean
             for side in (own, base)
         ]
-        aside = "late in " + " against ".join(
-            shown(Estimate(one, math.nan), replace(_PERCENT, digits=3)) for one in late
-        )
+        aside = "late in " + " against ".join(shown_mean(one, replace(_PERCENT, digits=3)) for one in late)
         aside += _work_aside(table, own[0], base[0])
     test, slack = _against_level(claim, measured, _PERCENT)
     return Finding(test, measured, slack, ceiling, _PERCENT, aside, [*own, *base])
@@ -130,4 +131,4 @@ def _work_aside(table: pd.DataFrame, *sides: Run) -> str:
     if bases[0] != "bit":
         return ""
     unit = sides[0].summary.definitions["completed_bps"]
-    return "; per completed bit, at " + " against ".join(shown(Estimate(one, math.nan), unit) for one in work)
+    return "; per completed bit, at " + " against ".join(shown_mean(one, unit) for one in work)

@@ -9,8 +9,9 @@ from pydantic import Field, model_validator
 from sim.errors import InputError, suggestion
 from sim.experiments.contenders import read_contenders
 from sim.experiments.plan import Plan, make_plan
+from sim.plugins.loading import names_code
 from sim.progress import Progress
-from sim.scenario.files import SHIPPED, read_toml
+from sim.scenario.files import SHIPPED, find_file, read_toml
 from sim.scenario.validation import validated
 from sim.scenario.values import Keys
 
@@ -115,14 +116,9 @@ class Study(Keys):
 
 
 def find_study(path: Path) -> Path:
-    names = {file.stem: file for file in sorted((SHIPPED / "studies").glob("*.toml"))}
-    if os.path.isfile(path):  # noqa: PTH113, as Path.is_file raises on a name that is too long
-        return path
-    if str(path).lower() not in names:
-        raise InputError(
-            f"{path} is neither a study file nor a shipped study. {suggestion(path.stem, names)}"
-        )
-    return names[str(path).lower()]
+    return find_file(
+        path, {file.stem: file for file in sorted((SHIPPED / "studies").glob("*.toml"))}, "study"
+    )
 
 
 def plan_study(path: Path, quick: bool, progress: Progress) -> tuple[Study, dict[str, Plan]]:
@@ -142,7 +138,7 @@ def plan_study(path: Path, quick: bool, progress: Progress) -> tuple[Study, dict
 
 def _plan(experiment: Experiment, folder: Path, quick: bool, progress: Progress) -> Plan:
     for name in experiment.controllers:
-        if ":" in name or name.lower().endswith(".py"):  # running someone else's study never runs their code
+        if names_code(name):  # running someone else's study never runs their code
             raise InputError(
                 f"controllers may only be names. Install {name} as an entry point, or give it to `compare`."
             )

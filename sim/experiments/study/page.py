@@ -1,7 +1,6 @@
 """A study's own files: the budget and the claims as tables, and a page that adds the paper's figures."""
 
 import base64
-import math
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -12,9 +11,8 @@ from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from sim import analysis
 from sim.analysis import Section
 from sim.analysis.reading.settings import gather
-from sim.analysis.tables.intervals import Estimate
 from sim.experiments.folder import REPORT, ComparisonFolder
-from sim.experiments.study.claims import find, shown, undertrained, verdict
+from sim.experiments.study.claims import find, shown, shown_mean, undertrained, verdict
 from sim.experiments.study.evidence import Evidence, training_slots
 from sim.experiments.study.file import Claim, Experiment, Study
 from sim.results.folder import staged, write_whole
@@ -50,15 +48,12 @@ def write_findings(
             findings.append([_row(claim, version, evidence) for claim in version.claims])
         rows += [_with_alternative(*versions) for versions in zip(*findings, strict=True)]
     claims = pd.DataFrame(rows)
-    headings = _HEADINGS | (
-        {"alternative_text": study.alternative_title} if "alternative_text" in claims else {}
-    )
-    sections = [
-        Section("Budget of a quick study" if quick else "Budget", _BUDGET, pd.DataFrame(budget)),
-        Section(
-            "Claims", _CLAIMS, claims.reindex(columns=list(headings)).fillna("").rename(columns=headings)
-        ),
-    ]
+    headings = dict(_HEADINGS)
+    if "alternative_text" in claims:
+        headings["alternative_text"] = study.alternative_title
+    table = claims.reindex(columns=list(headings)).fillna("").rename(columns=headings)
+    title = "Budget of a quick study" if quick else "Budget"
+    sections = [Section(title, _BUDGET, pd.DataFrame(budget)), Section("Claims", _CLAIMS, table)]
     claims = claims.drop(columns=["measured_text", "ceiling_text", "alternative_text"], errors="ignore")
     with staged(folder / "claims.csv") as draft:
         analysis.write_csv(claims, draft)
@@ -80,7 +75,7 @@ def _row(claim: Claim, experiment: Experiment, evidence: Evidence) -> dict[str, 
         "test": finding.test,
         "measured_text": shown(finding.measured, finding.unit),
         "beside": finding.aside,
-        "ceiling_text": shown(Estimate(finding.ceiling, math.nan), finding.unit),
+        "ceiling_text": shown_mean(finding.ceiling, finding.unit),
         **finding.measured.columns("measured"),
         "ceiling": finding.ceiling,
         "less_training": short,

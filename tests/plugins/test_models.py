@@ -103,7 +103,7 @@ def test_a_stored_scenario_asks_for_its_model_again(tmp_path):
     (tmp_path / "own.py").write_text(FILE)
     models = [f"tasks.arrivals={tmp_path / 'own.py'}:Threes"]
     first = api.run(pair(), models=models, out=tmp_path / "first")
-    with pytest.raises(InputError, match="was your own Threes. Give that class again"):
+    with pytest.raises(InputError, match=r"was your own Threes\. Give that class again"):
         api.run(first.folder / "scenario.toml", out=tmp_path / "again")
     same_tables(first, api.run(first.folder / "scenario.toml", models=models, out=tmp_path / "again"))
 

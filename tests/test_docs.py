@@ -36,7 +36,7 @@ def test_a_pages_links_lead_somewhere_and_its_examples_run(page, tmp_path, monke
         assert (page.parent / target).exists(), target
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)
-    monkeypatch.setattr(files, "complete", partial(shortened, own=["reinforce"] * ("Reinforce" in text)))
+    monkeypatch.setattr(files, "complete", partial(shortened, own=["reinforce"] * ("reinforce.py" in text)))
     (tmp_path / "scenarios").symlink_to(ROOT / "scenarios")
     for language, file, code in BLOCK.findall(text):
         if file:

@@ -72,7 +72,7 @@ class FlightView(View):
         return not self.scenario.users or outcome.ground.bits.any(-1)
 
     def info(self, outcomes: Sequence[FlightOutcome]) -> dict[str, Any]:
-        return {
+        return super().info(outcomes) | {
             "energy_flight_j": sum((outcome.flight_j.sum(-1) for outcome in outcomes), 0.0),
             "separation_violations": sum(outcome.too_close for outcome in outcomes),
         }

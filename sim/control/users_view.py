@@ -85,7 +85,7 @@ class UsersView(View):
         return outcome.task.size > 0
 
     def info(self, outcomes: Sequence[UsersOutcome]) -> dict[str, Any]:
-        return {
+        return super().info(outcomes) | {
             "tasks": sum(np.count_nonzero(outcome.bits, axis=-1) for outcome in outcomes),
             "cost_s": sum((outcome.cost_s.sum(-1) for outcome in outcomes), 0.0),
             "late_tasks": sum(outcome.late.sum(-1) for outcome in outcomes),

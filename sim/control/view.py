@@ -66,7 +66,7 @@ class View(ABC):
 
     def info(self, outcomes: Sequence[Any]) -> dict[str, Any]:
         """What an environment tells about the slots that closed in a step."""
-        return {}
+        return {"closed_slots": [outcome.slot for outcome in outcomes]}
 
 
 def unit_interval(action: Floats) -> Floats:

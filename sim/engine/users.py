@@ -1,7 +1,6 @@
 """The users tier in the engine: each slot's tasks are shown, and sent on the routes that were decided."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
@@ -37,7 +36,7 @@ class UsersProcesses(Processes):
         assert self.scenario.users
         self._users = users = self.scenario.users
         self._slots, self._count = user_slots(self.scenario, world.episode), 0
-        self._radio = replace(users.radio, channel=users.radio.channel.for_world())
+        self._radio = users.radio.for_world()
         self._rng = world.rng("uplinks")
         self._empty, self._on = np.zeros(users.count, bool), np.ones(users.count, bool)
         self.dispatcher = Dispatcher(world, self._battery_empties)

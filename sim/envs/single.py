@@ -58,6 +58,8 @@ class TierEnv(gymnasium.Env[Vector, Vector]):
             if name not in present:
                 raise InputError(f"{scenario.name} has no {name} tier, which this environment needs.")
             self.views[name] = present[name].view(scenario, **view_options or {})
+        if not self.views:
+            raise InputError(f"tiers is empty. Name at least one of {', '.join(present)}.")
         decided = {name for name, view in self.views.items() if view.decides_all}
         self._others = {name: spec for name, spec in choose(scenario, others).items() if name not in decided}
         self.one_slot = all(view.independent_slots for view in self.views.values())

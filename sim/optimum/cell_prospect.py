@@ -20,7 +20,7 @@ WPT_SHARES = (0.6, 0.85)
 def cell_future(scenario: Scenario, episode: int) -> Iterator["CellProspect"]:
     """Where the devices will be in each slot. Their fading and the events are left out."""
     assert scenario.devices
-    devices, model = scenario.devices, scenario.devices.channel.model.for_world()
+    devices, model = scenario.devices, scenario.devices.channel.model
     if isinstance(model, FadingPathLoss):
         model = replace(model, rician_k=None)
     walk, rng = devices.motion, scenario.rng("motion", episode)
@@ -49,7 +49,7 @@ class CellProspect(Prospect):
         cell = np.where(joins, uav, others_m.argmin(axis=1))
         uav_m = np.where(joins[..., None], points_m[:, None], fleet_m[cell])
         pairs = Geometry(np.broadcast_to(self.ground_m, uav_m.shape), uav_m, np.indices(cell.shape)[1], cell)
-        gain = self.model.gain(pairs, self.slot, self.rng)
+        gain = self.model.for_world().gain(pairs, self.slot, self.rng)
         if devices.range_m is not None:
             gain = gain * (pairs.distance_m <= devices.range_m)
 

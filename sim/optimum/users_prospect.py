@@ -39,7 +39,8 @@ class UsersProspect(Prospect):
         now, users = self._now, self._scenario.users
         assert users
         slot, user = offloading(self._scenario, now, fleet_m), now.tasks.user
-        gain = users.radio.gain(now.position_m, points_m[:, None], now.slot, np.random.default_rng(now.slot))
+        radio, rng = users.radio.for_world(), np.random.default_rng(now.slot)
+        gain = radio.gain(now.position_m, points_m[:, None], now.slot, rng)
         gain = (gain[..., 0] if now.fading is None else gain[..., 0] * now.fading[:, uav])[:, user]
         upload_s = slot.bits / (uplink_bps(slot, slot.max_power_w, gain) + 1e-9)
         others_upload_s = slot.bits[:, None] / (uplink_bps(slot, slot.max_power_w[:, None], slot.gain) + 1e-9)

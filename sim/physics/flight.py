@@ -54,7 +54,11 @@ class Flight:
         return allowed
 
     def towards(self, from_m: Floats, to_m: Floats) -> Floats:
-        """(n, 3) The velocities that end a slot as near to `to_m` as the limits allow."""
+        """(n, 3) The velocities that end a slot as near to `to_m` as the limits allow. It may be (x, y) alone."""
+        if np.shape(to_m)[-1] == 2:
+            level_m = from_m.copy()
+            level_m[..., :2] = to_m
+            to_m = level_m
         return self.within_speed((np.clip(to_m, self.low_m, self.high_m) - from_m) / self.slot_s)
 
     def after_slot_m(self, from_m: Floats, velocity: Floats, later_slots: int) -> Floats:

@@ -85,7 +85,8 @@ def _fitting(part: Named, tiers: Collection[str]) -> list[ControllerSpec]:
         near = get_close_matches(str(named).lower(), names, n=1)
         fault = f"there is no controller {named}." + "".join(f" Did you mean {name}?" for name in near)
     else:
-        name, tier = found[0].name, found[0].tier
+        nearest = next((spec for spec in found if spec.tier in tiers), found[0])
+        name, tier = nearest.name, nearest.tier
         reason = f"cannot decide for the {wanted}" if tier in tiers else f"this scenario has no {tier}"
         fault = f"{name} is a {tier} controller, and {reason} tier."
     raise InputError(f"{fault} These fit: {', '.join(names)}. Give your own as --controller file.py:Class.")

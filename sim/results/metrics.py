@@ -96,14 +96,16 @@ class Histogram:
 
     def __init__(self) -> None:
         self._weights = np.zeros(self._bin(np.array(self.MOST)) + 1)
+        self._least, self._most = np.inf, 0.0
 
     def add(self, values: Floats, weights: Floats | float = 1.0) -> None:
+        self._least, self._most = values.min(initial=self._least), values.max(initial=self._most)
         np.add.at(self._weights, self._bin(values), weights)
 
     def quantile(self, share: float) -> float | None:
         below = self._weights.cumsum()
         middle = np.searchsorted(below, share * below[-1]) + 0.5
-        return float(self.LEAST * self.STEP**middle) if below[-1] else None
+        return float(np.clip(self.LEAST * self.STEP**middle, self._least, self._most)) if below[-1] else None
 
     def _bin(self, values: Floats) -> Any:
         return (np.log(values.clip(self.LEAST, self.MOST) / self.LEAST) / np.log(self.STEP)).astype(int)

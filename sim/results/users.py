@@ -32,7 +32,9 @@ class UsersMeter(Meter):
             "deadline",
             "s", 1, "lower", TASKS, beside=("late_share",),
         ),
-        "task_latency_p99_s": Metric("Task latency, p99", "Its 99th percentile over tasks", "s", 1, "lower", TASKS),
+        "task_latency_p99_s": Metric(
+            "Task latency, p99", "Its 99th percentile over tasks, to 0.5 %", "s", 1, "lower", TASKS
+        ),
         "late_share": Metric(
             "Late tasks", "The share of tasks that ended past their deadline, or never", "%", 100, "lower", TASKS,
             maximum=1,

@@ -36,6 +36,11 @@ def build_flight(keys: FlightLimitKeys, nodes: Nodes, home_m: Floats) -> Flight 
                     f"uavs.{name} has no effect without uavs.max_speed_m_per_s. Add that key, or remove this one."
                 )
         return None
+    if "uavs.motion" in nodes.own_models:
+        raise InputError(
+            "a model of uavs.motion and uavs.max_speed_m_per_s exclude each other, since the key lets a controller "
+            "fly the UAVs. Keep one."
+        )
     if nodes.area_m is None:
         raise InputError(
             "uavs.max_speed_m_per_s lets a controller fly the UAVs, but there is no area to fly over. "

@@ -1,6 +1,6 @@
 """The users' uplink: its keys, and the gains that they lead to."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -49,6 +49,10 @@ class Radio:
     """0 for Rayleigh fading, and None for none."""
     bandwidth_hz: float
     noise_w: float
+
+    def for_world(self) -> "Radio":
+        """With a channel that nothing else has used, since a user's own may remember what it was asked."""
+        return self if self.channel.stateless else replace(self, channel=self.channel.for_world())
 
     def gain(self, user_m: Floats, node_m: Floats, slot: int, rng: np.random.Generator) -> Floats:
         """(..., users, n) From (..., users, 3) to (..., n, 3), before fading; 0 out of range."""

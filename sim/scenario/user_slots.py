@@ -60,7 +60,7 @@ def offloading(scenario: Scenario, now: UserSlot, uav_m: Floats) -> Offloading:
     """A slot's tasks under UAVs at (..., uavs, 3), if all are up and nothing is relayed. `gain` has those axes."""
     assert scenario.users
     nodes_m, rng = with_stations(scenario, uav_m), np.random.default_rng(now.slot)
-    gain = scenario.users.radio.gain(now.position_m, nodes_m, now.slot, rng)
+    gain = scenario.users.radio.for_world().gain(now.position_m, nodes_m, now.slot, rng)
     gain = gain if now.fading is None else gain * now.fading
     fields = offloading_fields(scenario, now.tasks, now.slot * scenario.slot_s)
     return Offloading(**fields, gain=gain[..., now.tasks.user, :], **no_relays(gain.shape[-1]))

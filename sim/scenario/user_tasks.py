@@ -6,7 +6,7 @@ from itertools import count
 from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
-from pydantic import Discriminator, Field, Tag
+from pydantic import BeforeValidator, Discriminator, Field, Tag
 
 from sim.arrays import Bools, Floats, Ints
 from sim.errors import InputError
@@ -25,8 +25,16 @@ class ArrivalKeys(Keys):
     """The mean rate of each user's tasks, which then arrive at any time."""
 
 
+def _each_slot(word: str) -> str:
+    if word != "each_slot":
+        raise ValueError(
+            f'is {word!r:.60}, but should be "each_slot", {{ probability = P }} or {{ poisson_per_s = RATE }}'
+        )
+    return word
+
+
 Arrivals = Annotated[
-    Annotated[Annotated[Literal["each_slot"], AnyCase], Tag("<word>")]
+    Annotated[Annotated[Literal["each_slot"], BeforeValidator(_each_slot), AnyCase], Tag("<word>")]
     | Annotated[ArrivalKeys, Tag("<probability>")],
     Discriminator(lambda value: "<word>" if isinstance(value, str) else "<probability>"),
 ]

@@ -33,13 +33,17 @@ def _diagnose(sample: Sample) -> Diagnosis:
         return Diagnosis(
             {"Users": f"{users.count:,}, with no task {first}"}, [f"The users have no task {first}."]
         )
+    # The sample may drain batteries that a controller would spare, and that says nothing about the world.
+    slots = [seen for seen in slots if (seen.alive >= slots[0].alive).all()]
+    created = [record.tiers["users"].new for record in sample.records]
     least_s = np.concatenate([least_latency_s(seen) for seen in slots])
     hopeless = is_past(least_s, np.concatenate([seen.deadline_s for seen in slots])).mean()
     unheard = np.concatenate([~seen.gain.any(axis=1) for seen in slots]).mean()
     length_s = len(sample.observations) * scenario.slot_s
-    load = sum(seen.cycles.sum() for seen in slots) / length_s / (users.cpu_hz.sum() + users.server_hz.sum())
+    per_s = sum(len(new.user) for new in created) / length_s
+    load = sum(new.cycles.sum() for new in created) / length_s / (users.cpu_hz.sum() + users.server_hz.sum())
     facts = {
-        "Users": f"{users.count:,}, with {len(least_s) / length_s:,.4g} tasks a second, which need "
+        "Users": f"{users.count:,}, with {per_s:,.4g} tasks a second, which need "
         f"{percent(load)} of all CPUs; no node is in range for {percent(unheard)} of them",
         "Deadlines": f"a task with every node to itself would take at least {amount(least_s.mean(), 's')}; "
         f"{percent(hopeless)} cannot be met",

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 import analysis
+from sim import api
 from sim.api import run
 from sim.control import SwarmController
 from sim.control.swarm_view import SwarmView
@@ -159,3 +160,19 @@ def test_the_slots_of_a_dead_fleet_are_not_common(tmp_path):
     row = analysis.common_slots(analysis.load(result)).iloc[0]
     assert 0 < row["common_slots"] <= lived < 15
     assert row["violation_rate"] >= 0.5
+
+
+@pytest.mark.parametrize(("deadline_s", "lost"), [(0.6, 50), (0.3, 100)])
+def test_lost_tasks_are_never_drawn_as_done(tmp_path, deadline_s, lost):
+    # Alone, one user takes 0.5 s for its task, and the other 1 s.
+    tasks = {"size_mbit": 1.0, "cycles_per_bit": 1000, "deadline_s": deadline_s, "drop_late": True}
+    world = {
+        "slots": 3,
+        "slot_s": 2,
+        "area_m": [[0, 9], [0, 9]],
+        "users": {"count": 2, "cpu_ghz": [2, 1], "tasks": tasks},
+    }
+    figure = analysis.draw(analysis.load(api.run(world, "lc", out=tmp_path)))["task-latency"]
+    latency_s, share = figure.axes[0].lines[0].get_data()
+    assert share[np.isfinite(latency_s)].max(initial=0) == 100 - lost
+    assert figure.legends[0].get_texts()[0].get_text() == f"lc, {lost} % of tasks lost"

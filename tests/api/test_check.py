@@ -35,3 +35,9 @@ def test_cells_that_would_upload_nothing_are_pointed_out():
 def test_a_split_graph_is_described():
     assert "14 directed links" in api.check("six_uav", overrides=["links.range_m=100"]).facts["Swarm"]
     assert "in 6 separate groups" in api.check("six_uav", overrides=["links.range_m=99"]).facts["Swarm"]
+
+
+@pytest.mark.parametrize("battery", [{"users.battery_j": 2}, {"uavs.battery_j": 500}])
+def test_batteries_that_the_sample_drains_do_not_change_what_is_said_of_users(battery):
+    said = api.check("one_uav", overrides={"slots": 20} | battery).facts["Users"]
+    assert said.startswith("10, with 5 tasks a second") and said.endswith("in range for 0.0 % of them")

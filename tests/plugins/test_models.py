@@ -150,3 +150,26 @@ def test_a_scenario_may_name_an_installed_model_but_no_code(tmp_path, monkeypatc
 def test_a_wrong_model_is_named(models, error, message):
     with pytest.raises(error, match=message):
         api.check(pair(), models=models)
+
+
+class Remembering(ChannelModel):
+    """Its shadowing keeps the shape of the first geometry that it is shown."""
+
+    shadowing = None
+
+    def gain(self, geometry, slot, rng):
+        if self.shadowing is None:
+            self.shadowing = rng.uniform(0.5, 1, geometry.distance_m.shape)
+        return 1e-4 / geometry.distance_m**2 * self.shadowing
+
+
+@pytest.mark.parametrize(("name", "key"), [("one_uav", "users.channel"), ("wpt_field", "devices.channel")])
+def test_the_planner_tries_positions_on_copies_of_a_channel(tmp_path, name, key):
+    model = Remembering()
+    result = api.run(name, "flight=planner", overrides={"slots": 3}, models={key: model}, out=tmp_path)
+    assert result.summary["status"] == "complete" and model.shadowing is None
+
+
+def test_uavs_that_a_controller_flies_take_no_model_of_motion():
+    with pytest.raises(InputError, match="exclude each other"):
+        api.check("one_uav", models={"uavs.motion": Eastward})

@@ -64,7 +64,10 @@ def test_links_make_a_swarm_beside_users_only_with_tasks():
 @pytest.mark.parametrize(
     ("keys", "words"),
     [
-        ({"users.tasks.arrivals": "poisson"}, "users.tasks.arrivals is 'poisson', but should be 'each_slot'"),
+        (
+            {"users.tasks.arrivals": "poisson"},
+            "users.tasks.arrivals is 'poisson', but should be .each_slot., . probability",
+        ),
         ({"users.tasks.arrivals": {}}, "Give it probability or poisson_per_s"),
         ({"users.tasks.arrivals": {"poisson": 1}}, "Did you mean poisson_per_s"),
         ({"users.tasks.arrivals": {"probability": 2}}, "probability gives 2, but should be from 0 to 1"),

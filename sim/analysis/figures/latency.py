@@ -47,7 +47,7 @@ def distribution(world: StyledGroups) -> CaptionedFigure | None:
 
 
 def draw_distribution(world: StyledGroups, samples: Mapping[Group, Floats]) -> tuple[Figure, LegendItems]:
-    """The share of each group's sample that is at or below each value."""
+    """The share of each group's sample that is at or below each value. Infinite values are never reached."""
     shares = np.linspace(0, 1, 1001)
     quantiles = {
         group: np.quantile(sample, shares, method="inverted_cdf") for group, sample in samples.items()
@@ -56,7 +56,9 @@ def draw_distribution(world: StyledGroups, samples: Mapping[Group, Floats]) -> t
     for group, values in quantiles.items():
         axes.plot(values, 100 * shares, markevery=(100, 200), **world.style(group).line)
     table = np.array(list(quantiles.values()))
-    axes.set_xscale(scale_for(table[:, 100].min(), table.max()))  # from the lowest tenth on
+    if (drawn := table[:, 100:][np.isfinite(table[:, 100:])]).size:  # from the lowest tenth on
+        axes.set_xscale(scale_for(drawn.min(), drawn.max()))
+    axes.set_ylim(-5, 105)
     axes.grid()
     return figure, world.legend_items(list(samples))
 

@@ -44,24 +44,30 @@ def task_latency(world: StyledGroups) -> CaptionedFigure | None:
     if not samples:
         return None
     figure, items = draw_distribution(world, {group: latency_s for group, (latency_s, _) in samples.items()})
+    for place, (group, (latency_s, _)) in enumerate(samples.items()):
+        if lost := np.isinf(latency_s).mean():
+            items[place] = (items[place][0], f"{group.name}, {number(100 * lost, 3)} % of tasks lost")
     figure.axes[0].set(xlabel="Latency of a task (s)", ylabel="Tasks at or below it (%)")
     deadlines_s = np.unique(np.concatenate([deadline_s for _, deadline_s in samples.values()]))
     if len(deadlines_s) == 1 and np.isfinite(deadlines_s[0]):
         items += mark(figure.axes[0], f"Deadline, {number(deadlines_s[0])} s", x=deadlines_s[0])
     legend(figure, items)
-    caption = "All seeds together. A task that was lost or dropped counts with at least its deadline."
+    caption = (
+        "All seeds together. A task that was lost or dropped never ends, so its curve stops short of 100 %."
+    )
     if any(_sampled_slots(run, group).step > 1 for group in samples for run in group.runs):
         caption += " The tasks are those of evenly spaced slots."
     return CaptionedFigure(figure, caption)
 
 
 def _sample(group: Group) -> Floats:
-    """The tasks' latencies, and their deadlines."""
+    """The tasks' latencies, which are infinite for a lost one, and their deadlines."""
     parts = [
-        run.tables["tasks"].floats(["latency_s", "deadline_s"], _sampled_slots(run, group))
+        run.tables["tasks"].floats(["latency_s", "deadline_s", "finished_s"], _sampled_slots(run, group))
         for run in group.runs
     ]
-    return np.concatenate(parts, axis=1)
+    latency_s, deadline_s, finished_s = np.concatenate(parts, axis=1)
+    return np.array([np.where(np.isnan(finished_s), np.inf, latency_s), deadline_s])
 
 
 def _sampled_slots(run: Run, group: Group) -> range:

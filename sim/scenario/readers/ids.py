@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sim.arrays import Ints
-from sim.errors import InputError
+from sim.errors import InputError, suggestion
 from sim.scenario.readers.columns import LabelledSheet, Quantity
 
 NODE_WORDS = ("node", "uav", "device", "user", "station", "vehicle", "drone")
@@ -46,6 +46,11 @@ def number_nodes(names: list[str], count: int, noun: str, known: dict[str, int])
     """
     shared = known if known.keys() & names else {}
     ordered = sorted({*names, *shared}, key=_natural_order)
+    if len(shared) == count and (strangers := [name for name in ordered if name not in shared]):
+        raise InputError(
+            f"names the {noun} {strangers[0]:.40}, who is not among the {count:,} that another file of this scenario "
+            f"names. {suggestion(strangers[0], shared):.200}"
+        )
     if len(ordered) > count:
         together = " together with another file" if len(ordered) > len(names) else ""
         raise InputError(
